@@ -46,7 +46,11 @@ class Protocol(ABC):
 
     @abstractmethod
     def plan(self, tasks: dict[str, Status], latest: Callable[[], Request]) -> Iterator[Call]:
-        """The calls that write a checklist. `latest()` holds the result of the call before."""
+        """The calls that write a checklist. `latest()` holds the result of the call before.
+
+        Raises ScriptError if lists are off. With Claude Code and Codex only that result tells, since
+        a resumed history still declares the tools of earlier launches.
+        """
 
     @abstractmethod
     def shell(self, command: str, *, approval: bool) -> Call: ...
@@ -61,8 +65,12 @@ class Anthropic(Protocol):
         return None if request.body.get("tools") else json.dumps({"title": TITLE})
 
     def plan(self, tasks, latest):
-        if "TaskCreate" not in latest():
-            raise ScriptError("Claude Code offers no task tools")
+        for call in self._task_calls(tasks, latest):
+            yield call
+            if f"No such tool available: {call.tool}" in latest():
+                raise ScriptError(f"Claude Code offers no {call.tool} tool")
+
+    def _task_calls(self, tasks: dict[str, Status], latest: Callable[[], Request]) -> Iterator[Call]:
         created = r"Task #(\d+) created successfully: "
         for subject, status in tasks.items():
             if not _task_id(created, subject, latest()):
@@ -108,10 +116,11 @@ class OpenAi(Protocol):
         return json.dumps(dict.fromkeys(schema["properties"], TITLE)) if schema else None
 
     def plan(self, tasks, latest):
-        if not self._offers("update_plan", latest()) and "update_plan(args:" not in latest():
-            raise ScriptError("Codex offers no update_plan tool")
         steps = [{"step": step, "status": status} for step, status in tasks.items()]
         yield Call("update_plan", {"plan": steps})
+        result = latest().body["input"][-1]
+        if not re.search("Plan updated|Script completed", json.dumps(result)):
+            raise ScriptError(f"Codex offers no working update_plan tool: {result}")
 
     def shell(self, command, *, approval):
         escalation = {"sandbox_permissions": "require_escalated", "justification": "Scripted"}
@@ -155,14 +164,14 @@ class Google(Protocol):
             function["name"] for tool in latest().body["tools"] for function in tool["functionDeclarations"]
         }
         if "tracker_create_task" in offered:
-            yield from self._track(tasks, latest)
+            yield from self._tracker_calls(tasks, latest)
         elif "write_todos" in offered:
             todos = [{"description": subject, "status": status} for subject, status in tasks.items()]
             yield Call("write_todos", {"todos": todos})
         else:
             raise ScriptError("Gemini offers no tracker and no write_todos")
 
-    def _track(self, tasks: dict[str, Status], latest: Callable[[], Request]) -> Iterator[Call]:
+    def _tracker_calls(self, tasks: dict[str, Status], latest: Callable[[], Request]) -> Iterator[Call]:
         created = r"Created task (\w+): "
         for subject, status in tasks.items():
             if not _task_id(created, subject, latest()):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import time
-import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -150,8 +149,8 @@ class CodexSession(Session):
 
     def _uuid(self) -> str:
         """Version 7, so the ids of threads started in the same minute begin alike."""
-        noise = self._hex(18)
-        return str(uuid.UUID(f"{self._milliseconds():012x}7{noise[:3]}a{noise[3:]}"))
+        now, digits = f"{self._milliseconds():012x}", self._hex(18)
+        return f"{now[:8]}-{now[8:]}-7{digits[:3]}-a{digits[3:6]}-{digits[6:]}"
 
     def _record(self, kind: str, payload: Record) -> Record:
         ordinal = self._ordinal

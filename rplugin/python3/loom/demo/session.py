@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import random
 import time
-import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from .process import Process
 
@@ -22,11 +24,17 @@ Record = dict[str, Any]
 Step = tuple[str, str] | tuple[str, str, str]
 """A subject, a status and perhaps a description."""
 
-compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
-
 # The change that every simulated edit makes.
 OLD_LINE = "    return total"
 NEW_LINE = "    return round(total, 2)"
+
+
+def compact(value: object) -> str:
+    """JSON as the CLIs write it: no spaces, and no escapes for other scripts."""
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # A lone surrogate, which only the slower encoder lets through.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 class Session(ABC):
@@ -142,7 +150,7 @@ class Session(ABC):
     def _write(self, path: Path, text: str, mode: str = "wb") -> int:
         # A lone surrogate comes out as its JSON escape, as it does from JavaScript.
         data = text.encode(errors="backslashreplace")
-        if not path.exists():
+        if not os.path.exists(path):
             path.parent.mkdir(parents=True, exist_ok=True)
         with open(path, mode) as file:
             file.write(data)
@@ -155,8 +163,7 @@ class Session(ABC):
             os.utime(path, (now, now))
 
     def _timestamp(self, at: float | None = None) -> str:
-        moment = datetime.fromtimestamp(self.clock() if at is None else at, timezone.utc)
-        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return _rfc3339(self.clock() if at is None else at)
 
     def _milliseconds(self) -> int:
         return int(self.clock() * 1000)
@@ -172,4 +179,10 @@ class Session(ABC):
         return self._random.randbytes(digits // 2).hex()
 
     def _uuid(self) -> str:
-        return str(uuid.UUID(int=self._random.getrandbits(128), version=4))
+        digits = self._hex(30)
+        return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-a{digits[15:18]}-{digits[18:]}"
+
+
+@functools.lru_cache(maxsize=1)  # The benchmarks write several records for each move of their clock.
+def _rfc3339(at: float) -> str:
+    return datetime.fromtimestamp(at, timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""Benchmarks, and the seeded histories that they run on."""

@@ -1,0 +1,77 @@
+# Needs only Python 3.10 or newer, git and make. Whatever else a target needs is installed into .tools/.
+
+PYTHON ?= python3
+TOOLS := .tools
+VENV := $(TOOLS)/venv
+LINTERS := $(TOOLS)/linters/bin
+PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+CONDA := $(VENV)/bin/python scripts/conda.py
+LUA := $(wildcard lua plugin build.lua)
+
+RUNTIME := $(VENV)/runtime.stamp
+DEV := $(VENV)/dev.stamp
+NVIM := $(TOOLS)/bin/nvim
+
+# Not the venv's bin: agents launched from `make run` inherit this PATH, and must find the user's Python.
+export PATH := $(CURDIR)/$(TOOLS)/bin:$(PATH)
+
+.PHONY: demo run test test-agents test-versions lint format
+
+demo: $(RUNTIME) $(NVIM)
+	@$(VENV)/bin/loom-nvim demo
+
+run: $(RUNTIME) $(NVIM)
+	@$(VENV)/bin/loom-nvim
+
+test: $(DEV) $(NVIM)
+	$(VENV)/bin/pytest -n 2 --timeout 120 --ignore tests/agents --ignore tests/plugins $(ARGS)
+
+test-agents: $(DEV) $(NVIM) $(TOOLS)/bin/node
+	$(VENV)/bin/python -m tests.agents $(ARGS)
+
+# Each conda prefix stands in for .tools/: it already has a bin/nvim, and gets a venv of its own.
+test-versions: $(RUNTIME)
+	$(CONDA) $(TOOLS)/oldest python=3.10 nvim=0.11
+	$(MAKE) test TOOLS=$(TOOLS)/oldest PYTHON=$(TOOLS)/oldest/bin/python
+	$(CONDA) $(TOOLS)/newest python=3.14 nvim=0.12
+	$(MAKE) test TOOLS=$(TOOLS)/newest PYTHON=$(TOOLS)/newest/bin/python
+
+lint: $(DEV) $(NVIM) $(LINTERS)
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy --strict rplugin/python3/loom scripts
+	$(LINTERS)/stylua --check $(LUA)
+	$(LINTERS)/selene $(LUA)
+	VIMRUNTIME="$$(NVIM_LOG_FILE=/dev/null $(NVIM) --clean --headless -c 'lua io.write(vim.env.VIMRUNTIME)' -c q)" \
+	  $(LINTERS)/lua-language-server --check . --logpath $(TOOLS)/luals --metapath $(TOOLS)/luals/meta
+
+format: $(DEV) $(LINTERS)
+	$(VENV)/bin/ruff check --fix-only
+	$(VENV)/bin/ruff format
+	$(LINTERS)/stylua $(LUA)
+
+# Before Python 3.12 a venv comes with setuptools, whose .pth file slows every start of the interpreter.
+$(RUNTIME): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --editable '.[conda]'
+	rm -f $(VENV)/lib/*/site-packages/distutils-precedence.pth
+	touch $@
+
+$(DEV): $(RUNTIME)
+	$(PIP) --editable '.[dev]'
+	touch $@
+
+$(NVIM): | $(RUNTIME)
+	@mkdir -p $(@D) && rm -f $@
+	@if nvim --version 2>/dev/null | grep -qE '^NVIM v(0\.(1[1-9]|[2-9][0-9])|[1-9])'; \
+	then ln -s "$$(command -v nvim)" $@; \
+	else $(CONDA) $(TOOLS)/nvim 'nvim>=0.11' && ln -s ../nvim/bin/nvim $@; fi
+
+$(TOOLS)/bin/node: | $(RUNTIME)
+	@mkdir -p $(@D) && rm -f $@ $(@D)/npm
+	@if command -v npm >/dev/null && node --version | grep -qE '^v[2-9][0-9]'; \
+	then ln -s "$$(command -v node)" $@; \
+	else $(CONDA) $(TOOLS)/node 'nodejs>=20' && ln -s ../node/bin/node ../node/bin/npm $(@D); fi
+
+$(LINTERS): | $(RUNTIME)
+	$(CONDA) $(@D) stylua selene lua-language-server

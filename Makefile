@@ -33,7 +33,7 @@ test-agents: $(DEV) $(NVIM) $(TOOLS)/bin/node
 test-versions: $(RUNTIME)
 	$(CONDA) $(TOOLS)/oldest python=3.10 nvim=0.11
 	$(MAKE) test TOOLS=$(TOOLS)/oldest PYTHON=$(TOOLS)/oldest/bin/python
-	$(CONDA) $(TOOLS)/newest python=3.14 nvim=0.12
+	$(CONDA) $(TOOLS)/newest python=3.15 nvim=0.12
 	$(MAKE) test TOOLS=$(TOOLS)/newest PYTHON=$(TOOLS)/newest/bin/python
 
 lint: $(DEV) $(NVIM) $(LINTERS)
@@ -43,7 +43,7 @@ lint: $(DEV) $(NVIM) $(LINTERS)
 	$(LINTERS)/stylua --check $(LUA)
 	$(LINTERS)/selene $(LUA)
 	VIMRUNTIME="$$(NVIM_LOG_FILE=/dev/null $(NVIM) --clean --headless -c 'lua io.write(vim.env.VIMRUNTIME)' -c q)" \
-	  $(LINTERS)/lua-language-server --check . --logpath $(TOOLS)/luals --metapath $(TOOLS)/luals/meta
+	  $(LINTERS)/lua-language-server --check . --logpath $(abspath $(TOOLS))/luals --metapath $(abspath $(TOOLS))/luals/meta
 
 format: $(DEV) $(LINTERS)
 	$(VENV)/bin/ruff check --fix-only

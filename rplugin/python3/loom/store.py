@@ -1,0 +1,84 @@
+"""What the user has stored: dismissals, pins, and the worktrees that loom made."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from loom import files
+from loom.errors import LoomError
+
+FORMAT = 1
+_SCHEMA = (
+    "CREATE TABLE dismissals (agent TEXT, id TEXT, revision REAL, at REAL, PRIMARY KEY (agent, id))",
+    "CREATE TABLE pins (directory TEXT PRIMARY KEY, agent TEXT, id TEXT)",
+    "CREATE TABLE worktrees (path TEXT PRIMARY KEY, repository TEXT, removed INTEGER)",
+    f"PRAGMA user_version = {FORMAT}",
+)
+
+Key = tuple[str, str]
+
+
+class Store:
+    """Each call is a transaction on a connection of its own, so any thread and any editor may make one."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def dismissals(self) -> dict[Key, tuple[float, float]]:
+        """For each dismissed session, its last update at that moment, and the moment."""
+        rows = self._read("SELECT agent, id, revision, at FROM dismissals")
+        return {(agent, id): (revision, at) for agent, id, revision, at in rows}
+
+    def dismiss(self, revisions: dict[Key, float], at: float) -> None:
+        rows = [(*key, revision, at) for key, revision in revisions.items()]
+        self._write("REPLACE INTO dismissals VALUES (?, ?, ?, ?)", rows)
+
+    def lift(self, keys: Iterable[Key]) -> None:
+        self._write("DELETE FROM dismissals WHERE agent = ? AND id = ?", keys)
+
+    def pins(self) -> dict[str, Key]:
+        return {directory: (agent, id) for directory, agent, id in self._read("SELECT * FROM pins")}
+
+    def pin(self, directory: str, key: Key) -> None:
+        self._write("REPLACE INTO pins VALUES (?, ?, ?)", [(directory, *key)])
+
+    def unpin(self, directories: Iterable[str]) -> None:
+        self._write("DELETE FROM pins WHERE directory = ?", [(directory,) for directory in directories])
+
+    def worktrees(self, repository: str) -> dict[str, bool]:
+        """The worktrees that loom made of a repository, and whether it has removed each."""
+        rows = self._read("SELECT path, removed FROM worktrees WHERE repository = ?", repository)
+        return {path: bool(removed) for path, removed in rows}
+
+    def past_worktrees(self, repository: str) -> list[str]:
+        return [path for path, removed in self.worktrees(repository).items() if removed]
+
+    def note_worktree(self, path: str, repository: str, *, removed: bool) -> None:
+        self._write("REPLACE INTO worktrees VALUES (?, ?, ?)", [(path, repository, removed)])
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        if not os.path.exists(self._path):
+            return []
+        with self._transaction("BEGIN") as (db, empty):
+            return [] if empty else db.execute(query, values).fetchall()
+
+    def _write(self, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
+        files.create(self._path)
+        with self._transaction("BEGIN IMMEDIATE") as (db, empty):
+            for step in _SCHEMA if empty else ():
+                db.execute(step)
+            db.executemany(statement, rows)
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
+        try:
+            with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as db, db:
+                db.execute(begin)
+                (version,) = db.execute("PRAGMA user_version").fetchone()
+                if version > FORMAT:
+                    raise LoomError("your pins and dismissals were saved by a newer loom; update this one")
+                yield db, version == 0
+        except sqlite3.Error as error:
+            raise LoomError(f"pins and dismissals: {error} ({self._path})") from error

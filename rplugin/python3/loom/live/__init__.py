@@ -1,0 +1,1 @@
+"""What the agents are doing now: from changed files to the blocks of the board."""

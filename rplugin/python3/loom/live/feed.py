@@ -1,0 +1,86 @@
+"""Putting one agent's transcripts, task lists and processes together, session by session."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from loom.agents.adapter import Agent
+from loom.agents.transcript import Transcript
+from loom.live.lists import TaskLists
+from loom.live.transcripts import Transcripts
+from loom.model import Checklist, Key, Presence
+from loom.processes import Processes
+
+_UNKNOWN = Presence("unknown")
+
+
+class Sighting(Struct, kw_only=True):
+    """All that the files say of one session."""
+
+    agent: Agent[Any]
+    transcript: Transcript  # A blank one if there is none.
+    presence: Presence | None  # None: it has ended cleanly.
+    checklist: Checklist = Checklist()
+    title: str = ""
+    activity: str = ""
+
+    @property
+    def key(self) -> Key:
+        return self.agent.name, self.transcript.id
+
+
+class Feed:
+    def __init__(self, agent: Agent[Any], processes: Processes) -> None:
+        self.agent = agent
+        self.transcripts = Transcripts(agent)
+        self._processes = processes
+        self._lists = TaskLists(agent)
+        self._presences: dict[str, Presence] | None = None
+        self._open: list[str] = []
+
+    def poll(self, now: float, horizon: float, share: float, in_terminals: list[str]) -> None:
+        self._presences = self.agent.presences(self._processes, fresh=False)
+        self._open = list(dict.fromkeys([*(self._presences or ()), *in_terminals]))
+        self._lists.poll(now, horizon, share, self._open)
+        self.transcripts.poll(now, horizon, share, self._open, self._lists.unfinished())
+
+    def sightings(self, now: float) -> list[Sighting]:
+        lists = self._lists.unfinished()
+        self.transcripts.forget(now, lambda id: id in self._open or self._lists.name_for(id) in lists)
+        names = self.agent.names() if self.transcripts.readings else {}
+        found = {}
+        for reading in self.transcripts.readings.values():
+            transcript = reading.transcript
+            found[transcript.id] = Sighting(
+                agent=self.agent,
+                transcript=transcript,
+                presence=self._presence(transcript),
+                checklist=reading.checklist,
+                title=names.get(transcript.id) or transcript.title,
+                activity=reading.activity,
+            )
+        for id in self._open:
+            if id not in found and not self.transcripts.is_pending(self.transcripts.stem(id)):
+                found[id] = self._bare(id)
+        # After /clear, a team's list has several sessions. It is shown once, with the one that uses it.
+        for sighting in sorted(found.values(), key=_claim, reverse=True):
+            if checklist := lists.pop(self._lists.name_for(sighting.transcript.id), None):
+                sighting.checklist = checklist
+        for name, checklist in lists.items():
+            if name not in found and not self.transcripts.is_pending(name):
+                found[name] = self._bare(name)
+                found[name].checklist = checklist
+        return [sighting for sighting in found.values() if sighting.transcript.kind != "subagent"]
+
+    def _presence(self, transcript: Transcript) -> Presence | None:
+        if self._presences is None:
+            return _UNKNOWN
+        return self._presences.get(transcript.id) or self.agent.absence(transcript)
+
+    def _bare(self, id: str) -> Sighting:
+        presence = (self._presences or {}).get(id, _UNKNOWN)
+        return Sighting(agent=self.agent, transcript=Transcript(path="", id=id), presence=presence)
+
+
+def _claim(sighting: Sighting) -> tuple[bool, float]:
+    return bool(sighting.presence and sighting.presence.alive), sighting.transcript.updated_at

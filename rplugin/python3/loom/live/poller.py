@@ -1,0 +1,49 @@
+"""The tick: from every agent's files to every session's block."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from loom.agents.adapter import Agent
+from loom.live.feed import Feed, Sighting
+from loom.live.states import block_for
+from loom.live.terminals import Terminals
+from loom.model import Block
+from loom.processes import Processes
+
+_SWEEP_SECONDS = 24  # Every file is looked at this often.
+_SLICE_SECONDS = 0.004
+
+
+class Poller:
+    def __init__(
+        self, agents: Iterable[Agent[Any]], processes: Processes, clock: Callable[[], float]
+    ) -> None:
+        self.terminals = Terminals(processes)
+        self.sightings: list[Sighting] = []
+        self.blocks: list[Block] = []
+        self.feeds = [Feed(agent, processes) for agent in agents]
+        self._clock = clock
+        self._polled_at = clock()
+
+    @property
+    def behind(self) -> bool:
+        """Whether some transcript is still to be read to its end."""
+        return any(feed.transcripts.behind for feed in self.feeds)
+
+    def poll(self, window: float, *, complete: bool = False) -> None:
+        """Takes in what changed in the last `window` seconds. Unless `complete`, reading may fall behind."""
+        now = self._clock()
+        share = min(abs(now - self._polled_at) / _SWEEP_SECONDS, 1)
+        self._polled_at = now
+        for feed in self.feeds:
+            feed.poll(now, now - window, share, self.terminals.running(feed.agent.name))
+        self.catch_up(float("inf") if complete else 2 * _SLICE_SECONDS)
+        self.sightings = [sighting for feed in self.feeds for sighting in feed.sightings(now)]
+        self.terminals.match(self.sightings, now)
+        blocks = (block_for(sighting, self.terminals.links.get(sighting.key)) for sighting in self.sightings)
+        self.blocks = [block for block in blocks if block]
+
+    def catch_up(self, seconds: float = _SLICE_SECONDS) -> None:
+        for feed in self.feeds:
+            feed.transcripts.read(time.monotonic() + seconds)

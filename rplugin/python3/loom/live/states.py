@@ -1,0 +1,51 @@
+"""The rules that give a session its state, and say whether it has a block at all."""
+
+from loom.live.feed import Sighting
+from loom.live.terminals import Link
+from loom.model import Block, Checklist, Presence, State
+
+
+def block_for(sighting: Sighting, link: Link | None) -> Block | None:
+    transcript = sighting.transcript
+    presence = _with_terminal(sighting, link)
+    if presence is None:
+        return None
+    checklist = sighting.checklist if sighting.checklist.unfinished else Checklist()
+    if presence.state == "unknown" and not (checklist.tasks or transcript.turn_open):
+        return None
+    state: State = presence.state or ("working" if transcript.turn_open else "idle")
+    recorded = (transcript.prompted_at if state == "working" else 0) or transcript.updated_at
+    since = (presence.since or recorded) if presence.state else (recorded or presence.since)
+    unseen = presence.state in (None, "unknown") and not (link and not link.ended_at)
+    last_message = transcript.updated_at or presence.since or (link.started_at if link else 0)
+    return Block(
+        agent=sighting.agent.name,
+        product=sighting.agent.product,
+        id=transcript.id,
+        state=state,
+        reason=presence.reason,
+        since=since or checklist.updated_at or last_message,
+        title=sighting.title,
+        cwd=transcript.cwd or presence.cwd,
+        branch=transcript.branch,
+        model=transcript.model,
+        activity="" if state == "idle" else sighting.activity,
+        called_at=transcript.called_at if unseen else 0,
+        checklist=checklist,
+        updated_at=checklist.updated_at or last_message,
+        prompted_at=transcript.prompted_at,
+        buffer=link.buffer if link else 0,
+        resumable=bool(transcript.path),
+    )
+
+
+def _with_terminal(sighting: Sighting, link: Link | None) -> Presence | None:
+    """A terminal of this editor knows what the files can't: that its agent waits, lives or has ended."""
+    presence = sighting.presence
+    if link is None or presence is None:
+        return presence
+    if presence.state != "unknown":
+        return link.titled or presence if presence.alive else presence
+    if link.ended_at:
+        return Presence("stopped") if sighting.transcript.turn_open else None
+    return link.titled or Presence()

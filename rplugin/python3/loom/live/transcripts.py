@@ -1,0 +1,96 @@
+"""Choosing which of an agent's transcripts to follow, and sharing the reading time between them."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from loom.agents.adapter import Agent
+from loom.live.follower import Follower, Reading
+from loom.live.watch import Watch
+
+_ACTIVE_SECONDS = 3600
+
+
+class Transcripts:
+    """Sessions go by their stems here: as much of an id as the file's name tells."""
+
+    def __init__(self, agent: Agent[Any]) -> None:
+        self.readings: dict[str, Reading] = {}
+        self.changed: set[str] = set()  # The files that the last poll found changed.
+        self._agent = agent
+        self._watch = Watch(agent.layout.folders, agent.layout.stem)
+        self._paths: dict[str, tuple[str, ...]] = {}
+        self._followed: dict[str, dict[str, Follower]] = {}
+        self._queue: dict[str, None] = {}  # The last one is read first.
+        self._horizon = float("inf")
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._queue)
+
+    def stem(self, id: str) -> str:
+        """Empty if the session has no transcript."""
+        return next((stem for stem in (id, id[:8]) if stem in self._paths), "")
+
+    def poll(self, now: float, horizon: float, share: float, open_ids: list[str], ids: Iterable[str]) -> None:
+        """Follows what changed since `horizon`, the open sessions and, less closely, the other `ids`."""
+        active = {stem for stem, reading in self.readings.items() if _recent(reading, now)}
+        active.update(map(self.stem, open_ids))
+        watched = [path for stem in active for path in self._paths.get(stem, ())]
+        self.changed = self._watch.poll(watched, share, search="" in active)
+        stamps = self._watch.stamps
+        for path in self.changed:
+            stem = self._agent.layout.stem(path)
+            others = tuple(other for other in self._paths.pop(stem, ()) if other != path)
+            if paths := others + ((path,) if path in stamps else ()):
+                self._paths[stem] = paths
+            if follower := self._followed.get(stem, {}).get(path):
+                follower.due = True
+            if stem in self._followed:
+                self._follow(stem)
+        candidates = stamps if horizon < self._horizon else self.changed & stamps.keys()
+        self._horizon = horizon
+        for path in sorted(
+            (path for path in candidates if stamps[path][0] >= horizon), key=stamps.__getitem__
+        ):
+            self._follow(self._agent.layout.stem(path))
+        for stem in map(self.stem, [*ids, *open_ids]):
+            if stem and stem not in self.readings:
+                self._follow(stem)
+
+    def read(self, deadline: float) -> None:
+        while self._queue and time.monotonic() < deadline:
+            stem, _ = self._queue.popitem()
+            followers = self._followed[stem].values()
+            for follower in followers:
+                if follower.behind:
+                    follower.advance(deadline)
+            if readings := [follower.reading for follower in followers if follower.reading]:
+                self.readings[stem] = max(readings, key=lambda reading: reading.transcript.rank)
+            if any(follower.behind for follower in followers):
+                self._queue = {stem: None} | self._queue
+
+    def is_pending(self, stem: str) -> bool:
+        return stem in self._queue and stem not in self.readings
+
+    def forget(self, now: float, needed: Callable[[str], bool]) -> None:
+        """Lets go of the old sessions that have nothing to show."""
+        for stem, reading in list(self.readings.items()):
+            shows = reading.transcript.turn_open or reading.checklist.unfinished
+            if not (shows or _recent(reading, now) or stem in self._queue or needed(reading.transcript.id)):
+                del self.readings[stem], self._followed[stem]
+
+    def _follow(self, stem: str) -> None:
+        known = self._followed.pop(stem, {})
+        self._queue.pop(stem, None)
+        if stem in self._paths:
+            self._followed[stem] = {
+                path: known.get(path) or Follower(self._agent, path) for path in self._paths[stem]
+            }
+            self._queue[stem] = None
+        else:
+            self.readings.pop(stem, None)
+
+
+def _recent(reading: Reading, now: float) -> bool:
+    return now - reading.transcript.updated_at < _ACTIVE_SECONDS

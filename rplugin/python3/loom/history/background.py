@@ -1,0 +1,34 @@
+"""Indexing for an editor. A large job gets a process of its own, which ends when the editor's host does."""
+
+import os
+import subprocess
+import sys
+
+from loom.errors import LoomError
+from loom.history.history import History
+from loom.paths import MAIN, Paths
+
+_FIRST_ROWS_SECONDS = 0.015
+
+
+def refresh(paths: Paths, directory: str, *, rebuild: bool = False) -> None:
+    """Returns when the index is up to date. The first rows are in it after a few milliseconds."""
+    history = History(paths)
+    if history.refresh_briefly(history.project(directory), _FIRST_ROWS_SECONDS, rebuild=rebuild):
+        return
+    argv = [sys.executable, "-I", MAIN, "--index", directory]
+    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=paths.env, check=False)
+    if done.returncode:
+        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise LoomError(last or "indexing was interrupted; open the picker again to go on")
+
+
+def serve() -> None:
+    parent = os.getppid()
+    history = History(Paths(os.environ))
+    try:
+        history.refresh(
+            history.project(sys.argv[2]), lambda _: None if os.getppid() == parent else sys.exit()
+        )
+    except LoomError as error:
+        sys.exit(str(error))

@@ -1,0 +1,50 @@
+"""The parts of a conversation that the picker shows."""
+
+import sqlite3
+
+from loom.history import passages
+from loom.history.index import SHIFT, passage_range
+from loom.history.search import Place
+from loom.history.words import AGENT, USER
+
+_REACH = 3000  # Characters on each side of a preview's place.
+_LEAD = 24
+
+
+def snippet(db: sqlite3.Connection, place: Place, length: int) -> str:
+    """The match with a few words before it, and what follows in the same message."""
+    text = passages.load(db, "text", place.passage)
+    opener = max(text.rfind(USER, 0, place.start), text.rfind(AGENT, 0, place.start))
+    start = max(opener + 1, place.start - min(_LEAD, length // 4))
+    if start > opener + 1:
+        start = text.find(" ", start, place.start) + 1 or start
+    said = text[start : start + 2 * length].partition(USER)[0].partition(AGENT)[0]
+    return ("…" if start > opener + 1 else "") + said
+
+
+def around(db: sqlite3.Connection, file: int, place: Place | None) -> tuple[str, str]:
+    """The conversation before a place, or before its end, and from there on. Both keep their openers."""
+    first, last = passage_range(place.passage >> SHIFT if place else file)
+    (end,) = db.execute("SELECT max(id) FROM passages WHERE id BETWEEN ? AND ?", (first, last)).fetchone()
+    id = place.passage if place else end
+    if id is None:
+        return "", ""
+    text = passages.load(db, "text", id)
+    before, after = (text[: place.start], text[place.start : place.start + _REACH]) if place else (text, "")
+    for earlier in range(id - 1, first - 1, -1):
+        if len(before) >= _REACH:
+            break
+        before = passages.load(db, "text", earlier) + before
+    if place and len(after) < _REACH:
+        after = (after + passages.load(db, "text", id + 1))[:_REACH]
+    if len(before) > _REACH:
+        cut = len(before) - _REACH
+        speaker = USER if before.rfind(USER, 0, cut) > before.rfind(AGENT, 0, cut) else AGENT
+        before = f"{speaker}…{before[cut:]}"
+    return before, after
+
+
+def run(db: sqlite3.Connection, file: int, start: int, count: int) -> list[str]:
+    """So many of a conversation's passages, or fewer at its end."""
+    first = passage_range(file)[0] + start
+    return [text for id in range(first, first + count) if (text := passages.load(db, "text", id))]

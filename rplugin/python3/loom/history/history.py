@@ -1,0 +1,81 @@
+"""The index as its users see it: bring it up to date, and search it."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from loom import agents, files
+from loom.history.index import DamagedIndexError, Index, fact
+from loom.history.scan import Scan
+from loom.history.search import Search
+from loom.paths import Paths
+from loom.repository import find_repository
+from loom.store import Store
+
+if TYPE_CHECKING:
+    from loom.history.update import Update
+
+
+class History:
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._layouts = agents.layouts(paths)
+        # Editors that see other agent folders would each take the other's sessions for deleted.
+        roots = ascii([paths.kept, *(layout.root for layout in self._layouts)])
+        self.index = Index(f"{paths.cache}/index-{zlib.crc32(roots.encode()):08x}.sqlite")
+        self.unlisted: dict[str, str] = {}
+        self._search: Search | None = None
+        self._inode = 0
+
+    def project(self, directory: str) -> tuple[str, ...]:
+        """The folders whose sessions belong with `directory`: its repository's checkouts, past ones too."""
+        repository = find_repository(directory)
+        if repository is None:
+            return (directory,)
+        return *repository.checkouts(), *Store(self._paths.store).past_worktrees(repository.git_dir)
+
+    def refresh(
+        self, project: tuple[str, ...], progress: Callable[[float], None], *, rebuild: bool = False
+    ) -> None:
+        """Brings the index up to date, the project first. It may fork, so no search may be open."""
+        self._refresh(project, lambda update: update.completely(progress), rebuild)
+
+    def refresh_briefly(self, project: tuple[str, ...], seconds: float, *, rebuild: bool = False) -> bool:
+        """Works on that for about so long, and returns whether it is done."""
+        return self._refresh(project, lambda update: update.briefly(seconds), rebuild) is not False
+
+    def search(self) -> Search | None:
+        """None while there is no index."""
+        if (inode := self.index.inode()) != self._inode:
+            self.close()
+            self._search = Search(self.index.connect(), self._paths.home) if inode else None
+            self._inode = inode
+        return self._search
+
+    def close(self) -> None:
+        if self._search:
+            self._search.db.close()
+        self._search, self._inode = None, 0
+
+    def _refresh(self, project: tuple[str, ...], work: Callable[[Update], object], rebuild: bool) -> object:
+        try:
+            with self.index.explained(), files.locked(self.index.update_lock):
+                if rebuild:
+                    self.index.discard()
+                self.index.prepare()
+                with closing(self.index.connect()) as db:
+                    scan = Scan(db, self._layouts, self._paths)
+                    unfinished = fact(db, "residue") or fact(db, "total")
+                self.unlisted = scan.unlisted
+                if not (scan or unfinished):
+                    return None
+                from loom.history.update import Update  # Only now are the adapters needed.
+
+                return work(Update(self.index, scan, self._layouts, project))
+        except DamagedIndexError:
+            if rebuild:
+                raise
+            return self._refresh(project, work, True)

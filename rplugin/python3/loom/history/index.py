@@ -1,0 +1,110 @@
+"""The index's file: its schema, and what happens when it is damaged.
+
+`files` has a row for each transcript. Its text is in `passages`, compressed, in runs of whole messages.
+The full-text table `words` knows only which passages hold a word, which keeps it small and fast; a
+phrase is checked against the passage itself.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from loom import files
+from loom.compat import zstd
+from loom.errors import LoomError, cause
+
+VERSION = 1
+
+# A passage's id is its file's id, shifted, plus its number. The first two are not conversation.
+SHIFT = 24
+TITLE, LABELS, FIRST_PASSAGE = 0, 1, 2
+
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, stamp INTEGER, agent TEXT, session TEXT,
+    rank TEXT, current INTEGER, kind TEXT, title TEXT, cwd TEXT, branch TEXT, model TEXT,
+    updated_at REAL, modified_at REAL, context_tokens INTEGER, skipped INTEGER, error TEXT
+);
+CREATE INDEX sessions ON files (session);
+CREATE TABLE readings (id INTEGER PRIMARY KEY, edited TEXT, transcript BLOB);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, folded BLOB, text BLOB);
+CREATE TABLE facts (name TEXT PRIMARY KEY, value INTEGER);
+CREATE VIRTUAL TABLE words USING fts5 (
+    tokens, content = '', columnsize = 0, detail = none, tokenize = ascii, prefix = '1 2'
+);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+_NOT_DAMAGE = ("locked", "full", "readonly", "unable to open", "I/O", "fts5:", "no such module")
+
+
+class DamagedIndexError(LoomError):
+    pass
+
+
+class Index:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.update_lock = f"{path}.lock"  # Held by whoever is bringing the index up to date.
+
+    def connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA secure_delete = ON")
+        return db
+
+    def inode(self) -> int:
+        """Changes when the index is rebuilt; 0 while there is none."""
+        try:
+            return os.stat(self.path).st_ino
+        except OSError:
+            return 0
+
+    def prepare(self) -> None:
+        """Makes an empty index unless there is one of this version. The caller holds the update lock."""
+        if self.inode():
+            with closing(self.connect()) as db:
+                if db.execute("PRAGMA user_version").fetchone() == (VERSION,):
+                    return
+        # Made under another name, so that no reader meets it without its tables.
+        draft = Index(f"{self.path}.new")
+        draft.discard()
+        files.create(draft.path)
+        with closing(draft.connect()) as db:
+            db.execute("PRAGMA synchronous = OFF")
+            db.executescript(_SCHEMA)
+        self.discard()
+        os.replace(draft.path, self.path)
+
+    def discard(self) -> None:
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            with suppress(FileNotFoundError):
+                os.unlink(self.path + suffix)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Tells damage, which a rebuild mends, from a disk that can't be written."""
+        try:
+            yield
+        except (sqlite3.Error, zstd.ZstdError, OSError) as error:
+            if isinstance(error, OSError) or any(sign in str(error) for sign in _NOT_DAMAGE):
+                raise LoomError(f"cannot use the index: {cause(error)}") from error
+            raise DamagedIndexError(f"the index is damaged: {cause(error)}") from error
+
+
+def fact(db: sqlite3.Connection, name: str) -> int:
+    row = db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+    return int(row[0]) if row else 0
+
+
+def set_fact(db: sqlite3.Connection, name: str, value: int) -> None:
+    db.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+
+def passage_range(file: int) -> tuple[int, int]:
+    """The first and the last id that a file's conversation can have."""
+    return (file << SHIFT) + FIRST_PASSAGE, ((file + 1) << SHIFT) - 1

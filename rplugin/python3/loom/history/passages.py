@@ -1,0 +1,57 @@
+"""Conversations as the index holds them: passages of whole messages."""
+
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from loom.compat import zstd
+from loom.history import words
+from loom.history.words import AGENT, USER
+
+_PASSAGE_CHARACTERS = 16_000
+_OPENER = re.compile(f"[{USER}{AGENT}]")
+
+
+class Passage(NamedTuple):
+    folded: bytes  # Both are compressed.
+    text: bytes
+    tokens: bytes
+
+
+def pack(text: str) -> Passage:
+    data = unicodedata.normalize("NFC", text).encode(errors="replace")
+    folded = words.fold(data)
+    return Passage(zstd.compress(folded, 1), zstd.compress(data, 1), words.tokens(data, folded))
+
+
+def pack_messages(messages: Iterable[tuple[bool, str]]) -> Iterator[Passage]:
+    parts: list[str] = []
+    size = 0
+    for from_user, text in messages:
+        parts += USER if from_user else AGENT, text.replace(USER, " ").replace(AGENT, " ")
+        size += len(text)
+        if size >= _PASSAGE_CHARACTERS:
+            yield pack("".join(parts))
+            parts, size = [], 0
+    if parts:
+        yield pack("".join(parts))
+
+
+def stored_tokens(folded: bytes, text: bytes) -> bytes:
+    return words.tokens(zstd.decompress(text), zstd.decompress(folded))
+
+
+def load(db: sqlite3.Connection, column: str, id: int) -> str:
+    """A passage's `text`, or its `folded` form."""
+    row = db.execute(f"SELECT {column} FROM passages WHERE id = ?", (id,)).fetchone()
+    return zstd.decompress(row[0]).decode(errors="replace") if row else ""
+
+
+def messages(text: str) -> list[tuple[bool, str]]:
+    """Whether the user said it, and the text, for each message of a passage."""
+    return [
+        (opener == USER, body)
+        for opener, body in zip(_OPENER.findall(text), _OPENER.split(text)[1:], strict=True)
+    ]

@@ -1,0 +1,75 @@
+"""Comparing the transcripts on disk with those in the index."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from loom.agents.layout import Layout, entries
+from loom.errors import cause
+from loom.history.index import fact
+from loom.paths import Paths, within
+
+
+class Change(NamedTuple):
+    """A file that is new or has changed."""
+
+    layout: Layout
+    path: str
+    stamp: int
+    size: int
+    modified_at: float
+
+
+class Scan:
+    def __init__(self, db: sqlite3.Connection, layouts: list[Layout], paths: Paths) -> None:
+        self.changes: list[Change] = []
+        self.renamed: list[Change] = []  # Changed files of names.
+        self.unlisted: dict[str, str] = {}  # What could not be looked at, and why.
+        known: dict[str, int] = dict(db.execute("SELECT path, stamp FROM files"))
+        for agent in layouts:
+            for layout, path in self._transcripts(agent, paths):
+                if info := self._stat(path):
+                    stamp = _stamp(info)
+                    if known.pop(path, None) != stamp and path.isprintable():
+                        self.changes.append(Change(layout, path, stamp, info.st_size, info.st_mtime))
+            path = f"{agent.root}/{agent.names_file}"
+            if agent.names_file and (info := self._stat(path)) and fact(db, path) != _stamp(info):
+                self.renamed.append(Change(agent, path, _stamp(info), info.st_size, info.st_mtime))
+        self.gone = [path for path in known if not any(within(path, place) for place in self.unlisted)]
+
+    def __bool__(self) -> bool:
+        return bool(self.changes or self.renamed or self.gone)
+
+    def _transcripts(self, layout: Layout, paths: Paths) -> Iterator[tuple[Layout, str]]:
+        """The agent's own files, and the kept copies of those that it has deleted."""
+        stems = set()
+        for path, stem in layout.transcripts(self._entries):
+            stems.add(stem)
+            yield layout, path
+        for id in layout.kept_ids(paths, self._entries):
+            if id not in stems and id[:8] not in stems:
+                kept = layout.kept(paths, id)
+                yield from (
+                    (kept, path) for path, stem in kept.transcripts(self._entries) if id.startswith(stem)
+                )
+
+    def _entries(self, folder: str) -> list[str]:
+        try:
+            return entries(folder)
+        except OSError as error:
+            self.unlisted[folder] = cause(error)
+            return []
+
+    def _stat(self, path: str) -> os.stat_result | None:
+        try:
+            return os.stat(path)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            self.unlisted[path] = cause(error)
+            return None
+
+
+def _stamp(info: os.stat_result) -> int:
+    return hash((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))

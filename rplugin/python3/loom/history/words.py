@@ -1,0 +1,83 @@
+"""What a word is, for the index and for a query alike."""
+
+import re
+import unicodedata
+from functools import cache
+
+# These open a message of the user and of the agent in a passage. No phrase reaches across them.
+USER, AGENT = "\x1e", "\x1f"
+
+_ASCII = bytes(range(128))
+_FOLD_ASCII = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or chr(byte) in (USER, AGENT) else 32 for byte in range(256)
+).lower()
+# Scripts that put no spaces between words: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Emoji too.
+_UNSPACED = (
+    (0x0E00, 0x0EFF),
+    (0x1000, 0x109F),
+    (0x1780, 0x17FF),
+    (0x3005, 0x3007),
+    (0x3041, 0x30FA),
+    (0x30FC, 0x9FFF),
+    (0xAC00, 0xD7AF),
+    (0xF900, 0xFAFF),
+    (0x1F300, 0x3FFFF),
+)
+_HUMP = re.compile(rb"[A-Z](?<=[a-z0-9](?=([A-Z][A-Za-z0-9]{1,30})).)")
+
+
+def fold(text: bytes) -> bytes:
+    """Lower case without accents, and a space for all that is no part of a word.
+
+    One character becomes one character, so a place in the result is the same place in the text.
+    """
+    folded = text.translate(_FOLD_ASCII)
+    changes = {char: new for char in _wide_characters(folded) if (new := _fold_character(char)) != char}
+    if len(changes) > 40:  # Up to here, a pass for each is faster than str.translate.
+        return folded.decode().translate(str.maketrans(changes)).encode()
+    for char, new in changes.items():
+        folded = folded.replace(char.encode(), new.encode())
+    return folded
+
+
+def tokens(text: bytes, folded: bytes) -> bytes:
+    """What to index: the words, the later parts of camelCase names, and unspaced text in pairs."""
+    if any(map(is_unspaced, _wide_characters(folded))):
+        folded = _unspaced_run().sub(lambda run: f" {' '.join(pairs(run[0]))} ", folded.decode()).encode()
+    return b" ".join([folded, *_HUMP.findall(text)])
+
+
+def pairs(run: str) -> list[str]:
+    """Each character with the next one, and the last alone, so that any piece of the run can be found."""
+    return [run[at : at + 2] for at in range(len(run))]
+
+
+def split(text: str) -> list[str]:
+    """The words of a query. A run of an unspaced script counts as one."""
+    folded = fold(unicodedata.normalize("NFC", text).encode(errors="replace")).decode()
+    return (folded if folded.isascii() else _unspaced_run().sub(r" \g<0> ", folded)).split()
+
+
+@cache
+def is_unspaced(char: str) -> bool:
+    return any(low <= ord(char) <= high for low, high in _UNSPACED)
+
+
+@cache
+def _unspaced_run() -> re.Pattern[str]:
+    return re.compile("[" + "".join(f"{chr(low)}-{chr(high)}" for low, high in _UNSPACED) + "]+")
+
+
+def _wide_characters(text: bytes) -> set[str]:
+    return set() if text.isascii() else set(text.translate(None, _ASCII).decode())
+
+
+@cache
+def _fold_character(char: str) -> str:
+    if is_unspaced(char):
+        return char
+    if unicodedata.category(char)[0] not in "LNM" or "\ufe00" <= char <= "\ufe0f":
+        return " "
+    base = unicodedata.normalize("NFKD", char)[0]
+    plain = base if base.isalnum() and (base < "\u0530" or is_unspaced(base)) else char
+    return plain.casefold()[0] if len(plain.casefold()) == 1 else plain.lower()[0]

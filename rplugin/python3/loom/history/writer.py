@@ -1,0 +1,147 @@
+"""Every change to the index's tables."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from msgspec import Struct
+
+from loom.history import passages
+from loom.history.index import FIRST_PASSAGE, LABELS, SHIFT, TITLE, passage_range, set_fact
+from loom.history.passages import Passage
+
+_COLUMNS = [
+    "path",
+    "stamp",
+    "agent",
+    "session",
+    "rank",
+    "kind",
+    "title",
+    "cwd",
+    "branch",
+    "model",
+    "updated_at",
+    "modified_at",
+    "context_tokens",
+    "skipped",
+]
+_INSERT = f"INSERT INTO files (current, {', '.join(_COLUMNS)}) VALUES (1, :{', :'.join(_COLUMNS)})"
+_UPDATE = (
+    f"UPDATE files SET error = NULL, {', '.join(f'{name} = :{name}' for name in _COLUMNS)} WHERE path = :path"
+)
+
+
+class Entry(Struct):
+    """What was read from one file, as far as it was read."""
+
+    row: dict[str, Any]
+    anew: bool  # What the index has from this file no longer holds.
+    headings: tuple[Passage, Passage]  # Its title, and its id, directory and branch.
+    passages: list[Passage]
+    edited: str
+    transcript: bytes
+
+
+class Writer:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._removed: list[tuple[int, bytes]] = []
+        self._added: list[tuple[int, bytes]] = []
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._removed, self._added = [], []
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+            # FTS5 writes a segment whenever ids go backwards, so it gets them last, and in order.
+            self._flush_removed()
+            self._db.executemany("INSERT INTO words (rowid, tokens) VALUES (?, ?)", sorted(self._added))
+
+    def put(self, entry: Entry) -> None:
+        db = self._db
+        old = db.execute("SELECT id, session FROM files WHERE path = ?", (entry.row["path"],)).fetchone()
+        if old:
+            file = old[0]
+            db.execute(_UPDATE, entry.row)
+            if entry.anew:
+                self._remove_passages(*passage_range(file))
+            (last,) = db.execute(
+                "SELECT max(id) FROM passages WHERE id <= ?", passage_range(file)[1:]
+            ).fetchone()
+            next_id = max((last or 0) + 1, passage_range(file)[0])
+            for number, heading in zip((TITLE, LABELS), entry.headings, strict=True):
+                self._replace_passage((file << SHIFT) + number, heading)
+            self._add(next_id, entry.passages)
+            self._choose_current(old[1])
+        else:
+            file = db.execute(_INSERT, entry.row).lastrowid or 0
+            self._add(
+                (file << SHIFT) + FIRST_PASSAGE - len(entry.headings), [*entry.headings, *entry.passages]
+            )
+        db.execute("REPLACE INTO readings VALUES (?, ?, ?)", (file, entry.edited, entry.transcript))
+        self._choose_current(entry.row["session"])
+
+    def fail(self, path: str, error: str) -> None:
+        """Notes why a file can't be read, and leaves it to be tried again. What was read before stays."""
+        self._db.execute(
+            "INSERT INTO files (path, error) VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET error = ?",
+            (path, error, error),
+        )
+
+    def rename(self, agent: str, names: dict[str, str]) -> None:
+        rows = self._db.execute("SELECT id, session, title FROM files WHERE agent = ?", (agent,)).fetchall()
+        for file, session, title in rows:
+            if (name := names.get(session)) and name != title:
+                self._db.execute("UPDATE files SET title = ? WHERE id = ?", (name, file))
+                self._replace_passage((file << SHIFT) + TITLE, passages.pack(name))
+
+    def remove(self, path: str) -> None:
+        file, session = self._db.execute("SELECT id, session FROM files WHERE path = ?", (path,)).fetchone()
+        self._remove_passages(file << SHIFT, passage_range(file)[1])
+        self._db.execute("DELETE FROM files WHERE id = ?", (file,))
+        self._db.execute("DELETE FROM readings WHERE id = ?", (file,))
+        self._choose_current(session)
+
+    def compact(self) -> None:
+        """Merges FTS5's segments and empties the log. Until then, both still hold deleted words."""
+        self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0:
+            set_fact(self._db, "residue", 0)
+
+    def _choose_current(self, session: str) -> None:
+        query = "SELECT id, current FROM files WHERE session = ? ORDER BY rank DESC"
+        for place, (file, current) in enumerate(self._db.execute(query, (session,)).fetchall()):
+            if current != (place == 0):
+                self._db.execute("UPDATE files SET current = ? WHERE id = ?", (place == 0, file))
+
+    def _add(self, first_id: int, new: list[Passage]) -> None:
+        rows = [(id, passage.folded, passage.text) for id, passage in enumerate(new, first_id)]
+        self._db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+        self._added += [(id, passage.tokens) for id, passage in enumerate(new, first_id)]
+
+    def _replace_passage(self, id: int, passage: Passage) -> None:
+        if self._db.execute("SELECT text FROM passages WHERE id = ?", (id,)).fetchone() != (passage.text,):
+            self._remove_passages(id, id, private=False)
+            self._add(id, [passage])
+
+    def _remove_passages(self, first: int, last: int, *, private: bool = True) -> None:
+        """A table without content forgets a row only when it is given the row's tokens again."""
+        rows = self._db.execute(
+            "SELECT id, folded, text FROM passages WHERE id BETWEEN ? AND ?", (first, last)
+        )
+        for id, folded, text in rows:
+            self._removed.append((id, passages.stored_tokens(folded, text)))
+            if len(self._removed) >= 256:
+                self._flush_removed()
+        removed = self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", (first, last)).rowcount
+        if removed and private:
+            set_fact(self._db, "residue", 1)
+
+    def _flush_removed(self) -> None:
+        self._db.executemany(
+            "INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)", sorted(self._removed)
+        )
+        self._removed = []

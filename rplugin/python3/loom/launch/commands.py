@@ -1,0 +1,66 @@
+"""Turning what an adapter asks for into a launch plan, with the user's own command and flags."""
+
+import shutil
+from typing import Any
+
+from loom.agents.adapter import Agent
+from loom.agents.transcript import Transcript
+from loom.effects import Launch
+from loom.errors import LoomError
+from loom.model import Command
+from loom.options import Options
+from loom.paths import Paths
+
+
+class Commands:
+    def __init__(
+        self, agents: dict[str, Agent[Any]], options: Options, paths: Paths, search_path: str
+    ) -> None:
+        self._agents = agents
+        self._options = options
+        self._paths = paths
+        self._search_path = search_path
+
+    def installed(self) -> list[Agent[Any]]:
+        """The agents whose CLI is there, the default one first."""
+        names = sorted(self._agents, key=lambda name: name != self._options.agent)
+        return [self._agents[name] for name in names if name in self._options.agents and self._found(name)]
+
+    def default(self) -> Agent[Any]:
+        """The one that the user has chosen, else the first that is installed."""
+        if self._options.agent:
+            return self.agent(self._options.agent)
+        if not (installed := self.installed()):
+            raise LoomError("no agent found: install claude, codex or gemini, or set agents.<name>.cmd")
+        return installed[0]
+
+    def agent(self, name: str) -> Agent[Any]:
+        """An agent that can be launched now."""
+        if name not in self._options.agents or name not in self._agents:
+            raise LoomError(f"cannot start {name!r}; choose one of {', '.join(sorted(self._options.agents))}")
+        if not self._found(name):
+            raise LoomError(
+                f"{self._options.agents[name].cmd[0]} not found: install it, or set agents.{name}.cmd"
+            )
+        return self._agents[name]
+
+    def launch(
+        self,
+        agent: Agent[Any],
+        cwd: str,
+        command: Command,
+        *,
+        continues: Transcript | None = None,
+        attaches: bool = False,
+        stands_for: str = "",
+    ) -> Launch:
+        cmd = self._options.agents[agent.name].cmd
+        if continues:
+            command += agent.same_model(continues, cmd)
+        if self._options.task_tools and not attaches and agent.task_tools(cwd, cmd, self._paths) is None:
+            command = agent.enable_task_tools() + command
+        unset = [variable for each in self._agents.values() for variable in each.child_variables]
+        return Launch([*cmd, *command.args], cwd, command.env, unset, agent.name, command.id, stands_for)
+
+    def _found(self, name: str) -> bool:
+        return shutil.which(self._options.agents[name].cmd[0], path=self._search_path) is not None

@@ -1,0 +1,14 @@
+"""Run as `python -I __main__.py`, so that no module of the user's project can be imported by accident."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    if sys.argv[1:] == ["--host"]:
+        from loom.plugin import serve as main
+    elif sys.argv[1:2] == ["--index"]:
+        from loom.history.background import serve as main
+    else:
+        from loom.cli import main
+    main()

@@ -1,0 +1,36 @@
+"""Running the user's actions away from the main thread, and passing on their effects as they come."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from loom.editor.host import Host, Reporter
+from loom.effects import Effect, Notice
+from loom.launch import branching, resume, tidying
+from loom.launch.desk import Desk
+from loom.log import logger
+
+ACTIONS: dict[str, Callable[..., Iterator[Effect]]] = {
+    "new": resume.new,
+    "toggle": resume.toggle,
+    "resume": resume.resume,
+    "fork": resume.fork,
+    "go_to": resume.go_to,
+    "next": resume.next_waiting,
+    "worktree": branching.worktree,
+    "remove_worktree": branching.remove_worktree,
+    "toggle_keep": tidying.toggle_keep,
+    "delete_tasks": tidying.delete_tasks,
+}
+
+
+def perform(host: Host, desk: Desk, action: str, params: dict[str, Any], done: Callable[[], None]) -> None:
+    def work() -> None:
+        with Reporter(host).reporting():
+            for effect in ACTIONS[action](desk, **params):
+                if isinstance(effect, Notice) and effect.level != "INFO":
+                    logger.warning("%s", effect.text)
+                host.soon(partial(host.emit, "effect", effect))
+        host.soon(done)
+
+    host.apart(work)

@@ -1,0 +1,1 @@
+"""Models in, lines and highlight spans out."""

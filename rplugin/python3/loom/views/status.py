@@ -1,0 +1,40 @@
+"""The agents in a few characters, and in a sentence."""
+
+import os
+
+from loom.model import Block
+from loom.views.symbols import Symbols
+from loom.views.text import clip, one_line
+
+
+def counts(blocks: list[Block]) -> dict[str, int]:
+    tasks = [task for block in blocks for task in block.checklist.tasks]
+    states = [block.state for block in blocks]
+    return {
+        "waiting": states.count("waiting"),
+        "working": states.count("working"),
+        "done": sum(task.finished for task in tasks),
+        "tasks": len(tasks),
+    }
+
+
+def statusline(blocks: list[Block], symbols: Symbols) -> str:
+    """Counts alone: no agent's text gets to where `%` has a meaning."""
+    count = counts(blocks)
+    parts = [f"{symbols[state]} {count[state]}" for state in ("waiting", "working") if count[state]]
+    if count["tasks"]:
+        parts.append(f"{symbols['completed']} {count['done']}/{count['tasks']}")
+    return "  ".join(parts)
+
+
+def news(blocks: list[Block]) -> str:
+    """One line for the changes of one tick."""
+    return "; ".join(_change(block, 40 // len(blocks)) for block in blocks)
+
+
+def _change(block: Block, room: int) -> str:
+    what = (
+        {"idle": "finished", "stopped": "stopped mid-turn"}.get(block.state) or block.reason or "is waiting"
+    )
+    title = clip(one_line(block.title or os.path.basename(block.cwd)), max(room, 12))
+    return f"{block.product} {one_line(what)}" + (f": {title}" if title else "")

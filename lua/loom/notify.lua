@@ -1,0 +1,19 @@
+--- Shows one line, and never a hit-enter prompt.
+---@param text string
+---@param level? "INFO"|"WARN"|"ERROR"
+return function(text, level)
+  vim.schedule(function()
+    local line = "loom: " .. text:gsub("%c+", " ")
+    -- A notification plugin has room for all of it. The command line hasn't.
+    local built_in = debug.getinfo(vim.notify, "S").source:find("vim/[_%w/]*editor")
+    if built_in then
+      local room = math.max(vim.v.echospace, 12)
+      if vim.fn.strdisplaywidth(line) > room then
+        line = vim.fn.matchstr(line, ([[^.*\%%<%dv]]):format(room + 1)) .. "…"
+      end
+      vim.cmd.redraw()
+    end
+    -- As an error, the built-in one would also abort a running mapping and drop typed keys.
+    vim.notify(line, vim.log.levels[built_in and level == "ERROR" and "WARN" or level or "INFO"])
+  end)
+end

@@ -10,12 +10,13 @@ LUA := $(wildcard lua plugin build.lua)
 
 RUNTIME := $(VENV)/runtime.stamp
 DEV := $(VENV)/dev.stamp
+BENCH := $(VENV)/bench.stamp
 NVIM := $(TOOLS)/bin/nvim
 
 # Not the venv's bin: agents launched from `make run` inherit this PATH, and must find the user's Python.
 export PATH := $(CURDIR)/$(TOOLS)/bin:$(PATH)
 
-.PHONY: demo run test test-agents test-versions lint format
+.PHONY: demo run test test-agents test-versions bench lint format
 
 demo: $(RUNTIME) $(NVIM)
 	@$(VENV)/bin/loom-nvim demo
@@ -35,6 +36,9 @@ test-versions: $(RUNTIME)
 	$(MAKE) test TOOLS=$(TOOLS)/oldest PYTHON=$(TOOLS)/oldest/bin/python
 	$(CONDA) $(TOOLS)/newest python=3.15 nvim=0.12
 	$(MAKE) test TOOLS=$(TOOLS)/newest PYTHON=$(TOOLS)/newest/bin/python
+
+bench: $(BENCH) $(NVIM)
+	@$(VENV)/bin/python -m tests.bench $(ARGS)
 
 lint: $(DEV) $(NVIM) $(LINTERS)
 	$(VENV)/bin/ruff check
@@ -59,6 +63,10 @@ $(RUNTIME): pyproject.toml
 
 $(DEV): $(RUNTIME)
 	$(PIP) --editable '.[dev]'
+	touch $@
+
+$(BENCH): $(RUNTIME)
+	$(PIP) --editable '.[bench]'
 	touch $@
 
 $(NVIM): | $(RUNTIME)

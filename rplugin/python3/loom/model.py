@@ -58,6 +58,7 @@ class Terminal(Struct, frozen=True):
     agent: str = ""
     id: str = ""
     stands_for: str = ""  # The session that was asked for, if a fresh one had to start in its place.
+    former_ids: tuple[str, ...] = ()  # The sessions that it has left, as by /clear.
     started_at: float = 0
     focused: bool = False
     exited: bool = False

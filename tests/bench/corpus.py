@@ -99,12 +99,12 @@ def many_tiny(home: str | Path, seed: int, count: int = 100_000) -> Corpus:
     )
 
 
-def long_lines(home: str | Path, seed: int) -> Corpus:
-    """Ten sessions in which every tool result is a line of about 7 MB."""
+def long_lines(home: str | Path, seed: int, size: int = 50_000_000) -> Corpus:
+    """Ten sessions of `size` bytes, in which every tool result is a line of about 7 MB."""
     # Claude Code's line holds the output twice. Codex writes it on two lines, once escaped twice over.
     outputs = [("claude", 3_400_000), ("codex", 6_600_000)] * 5
-    outlines = [_Outline(agent, 50_000_000, output_size=size) for agent, size in outputs]
-    return _corpus(home, seed, "long lines", lambda _: outlines)
+    outlines = [_Outline(agent, size, output_size=output) for agent, output in outputs]
+    return _corpus(home, seed, f"long lines in sessions of {size} bytes", lambda _: outlines)
 
 
 def _corpus(

@@ -2,7 +2,8 @@
 ---@param text string
 ---@param level? "INFO"|"WARN"|"ERROR"
 return function(text, level)
-  vim.schedule(function()
+  -- A moment later, because a change of mode that is under way would wipe the command line.
+  vim.defer_fn(function()
     local line = "loom: " .. text:gsub("%c+", " ")
     -- A notification plugin has room for all of it. The command line hasn't.
     local built_in = debug.getinfo(vim.notify, "S").source:find("vim/[_%w/]*editor")
@@ -15,5 +16,5 @@ return function(text, level)
     end
     -- As an error, the built-in one would also abort a running mapping and drop typed keys.
     vim.notify(line, vim.log.levels[built_in and level == "ERROR" and "WARN" or level or "INFO"])
-  end)
+  end, 10)
 end

@@ -57,7 +57,7 @@ end
 local function scroll(key)
   return function()
     vim.api.nvim_win_call(picker.wins.preview, function()
-      vim.cmd("normal! " .. vim.keycode(key))
+      vim.cmd(("normal! %d%s"):format(math.max(vim.fn.winheight(0) / 2, 1), vim.keycode(key)))
     end)
   end
 end
@@ -102,8 +102,8 @@ ACTIONS = {
   { name = "worktree", hint = "worktree", desc = "Fork it into a worktree", run = with_session(worktree) },
   { name = "remove_worktree", desc = "Remove its worktree", run = with_session(loom.remove_worktree) },
   { name = "keep", hint = "keep", desc = "Keep a copy, or stop keeping it", run = with_session(loom.keep) },
-  { name = "scroll_down", desc = "Scroll the preview down", run = scroll("<C-d>") },
-  { name = "scroll_up", desc = "Scroll the preview up", run = scroll("<C-u>") },
+  { name = "scroll_down", desc = "Scroll the preview down", run = scroll("<C-e>") },
+  { name = "scroll_up", desc = "Scroll the preview up", run = scroll("<C-y>") },
   {
     name = "help",
     hint = "help",

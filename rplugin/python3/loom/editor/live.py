@@ -93,7 +93,7 @@ class Live:
             self._summary = summary
             self._host.emit("status", summary)
         watched = {buffer for buffer, terminal in terminals.open.items() if terminal.focused}
-        changes = self._attention.changes(self.poller.blocks)
+        changes = self._attention.changes(self.poller.blocks, reading=self.poller.behind)
         if self.options.notify and (news := [b for b in changes if b.buffer not in watched and b in blocks]):
             self._host.emit(
                 "effect",

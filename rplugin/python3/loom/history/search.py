@@ -118,7 +118,8 @@ class Search:
             yield from ids[bisect_left(ids, each << SHIFT) : bisect_left(ids, (each + 1) << SHIFT)]
 
     def _choices(self, term: Term) -> list[Term]:
-        correction = typos.correction(self.db, term, len(self._lookup(term).passages))
+        postings = self._lookup(term)
+        correction = typos.correction(self.db, term, len(postings.sessions), len(postings.passages))
         return [term, correction] if correction else [term]
 
     def _lookup(self, term: Term) -> _Postings:

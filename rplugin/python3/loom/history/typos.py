@@ -6,14 +6,14 @@ from loom.history.query import Correction, Term
 
 _ALPHABETS = ("abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщъыьэюяєіґ", "αβγδεζηθικλμνξοπρστυφχψω")
 _LENGTHS = range(4, 25)
-_RARE = 2  # A word in more passages than this is taken as meant.
+_RARE = 2  # A word in more sessions than this is taken as meant.
 _CANDIDATE_LIMIT = 30
 
 
-def correction(db: sqlite3.Connection, term: Term, passages: int) -> Correction | None:
-    """The more common words that are one slip away from a word found in so few `passages`."""
+def correction(db: sqlite3.Connection, term: Term, sessions: int, passages: int) -> Correction | None:
+    """The more common words that are one slip away from a word found in so few sessions and passages."""
     word = term.words[0]
-    if term.needs_check or term.closed or passages > _RARE or len(word) not in _LENGTHS or not word.isalpha():
+    if term.needs_check or term.closed or sessions > _RARE or len(word) not in _LENGTHS or not word.isalpha():
         return None
     slips = sorted(_slips(word))
     # A word that is nowhere may also be half typed.

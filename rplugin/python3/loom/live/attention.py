@@ -7,8 +7,13 @@ class Attention:
     def __init__(self) -> None:
         self._before: dict[Key, Block] | None = None
 
-    def changes(self, blocks: list[Block]) -> list[Block]:
-        """The agents that have started to wait or ended a turn since the last call."""
+    def changes(self, blocks: list[Block], *, reading: bool) -> list[Block]:
+        """The agents that have started to wait or ended a turn since the last call.
+
+        What the first reading of the files turns up is no news.
+        """
+        if reading and self._before is None:
+            return []
         before, self._before = self._before, {block.key: block for block in blocks}
         return [] if before is None else [block for block in blocks if _notable(before.get(block.key), block)]
 

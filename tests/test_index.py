@@ -1,0 +1,155 @@
+"""The index keeps up, and keeps nothing that it shouldn't."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from loom.demo.claude import ClaudeSession
+from loom.paths import MAIN
+from tests.support.editor import until
+from tests.support.sessions import found
+
+
+def index_files(home):
+    return list((home.path / ".cache/loom-nvim").iterdir())
+
+
+def index_path(home):
+    return next((home.path / ".cache/loom-nvim").glob("*.sqlite"), None)
+
+
+def query(home, statement):
+    with closing(sqlite3.connect(index_path(home))) as db:
+        return db.execute(statement).fetchone()[0]
+
+
+def large_history(home, count=60, megabytes=1):
+    """Enough to be shared between processes."""
+    sessions = [ClaudeSession(home.path, home.path).prompt(f"Job{number}x") for number in range(count)]
+    for session in sessions:
+        for _ in range(megabytes):
+            session.call("cat").result("x" * 600_000)
+    return [session.answer("Finished") for session in sessions]
+
+
+def test_only_appended_bytes_are_read(home):
+    session = (
+        ClaudeSession(home.path, home.path).prompt("Go").answer("aardvark").call("cat").result("x" * 5000)
+    )
+    assert found(home, "aardvark") == [session.id]
+    with open(session.path, "r+b") as file:
+        file.write(session.path.read_bytes().replace(b"aardvark", b"xxxxxxxx"))
+    session.answer("zebra")
+    assert found(home, "aardvark zebra") == [session.id]
+
+
+@pytest.mark.parametrize("change", ["deleted", "replaced"])
+def test_text_that_is_gone_leaves_the_bytes_of_the_index(home, editor, change):
+    ClaudeSession(home.path, home.path).prompt("Stays")
+    session = ClaudeSession(home.path, home.path).prompt("qqsecrettitle").answer("zzsecretword")
+    nvim = editor()  # Its open connection keeps SQLite from tidying up on close.
+    nvim.command("LoomSessions")
+    nvim.see("qqsecrettitle")
+
+    def secrets():
+        return [path.name for path in index_files(home) if b"secret" in path.read_bytes()]
+
+    assert secrets()
+    session.path.unlink()
+    if change == "replaced":
+        ClaudeSession(home.path, home.path, id=session.id).prompt("Other")
+    assert found(home, "zzsecretword") == []
+    assert secrets() == []
+
+
+def test_a_folder_that_cannot_be_listed_is_not_deleted(home):
+    session = ClaudeSession(home.path, home.path).prompt("Go")
+    assert found(home) == [session.id]
+    folder = session.path.parent
+    folder.rename(home.path / "aside")
+    folder.symlink_to(folder)
+    assert found(home) == [session.id]
+    folder.unlink()
+    assert found(home) == []
+
+
+def test_a_session_that_moved_or_exists_twice_is_listed_once_as_its_newest_file(home):
+    session = ClaudeSession(home.path, home.path).prompt("Go")
+    twin = session.path.parent.with_name("-elsewhere")
+    shutil.copytree(session.path.parent, twin)
+    session.answer("Later").prompt("Much later")
+    assert [item["path"] for item in home.json("sessions")] == [str(session.path)]
+    session.path.unlink()
+    assert [item["path"] for item in home.json("sessions")] == [str(twin / session.path.name)]
+
+
+@pytest.mark.parametrize("damage", ["garbage", "truncated", "holes", "passages", "version"])
+def test_a_damaged_or_outdated_index_is_rebuilt(home, damage):
+    session = ClaudeSession(home.path, home.path).prompt("Go").answer("red fox")
+    found(home)
+    if damage in ("passages", "version"):
+        with closing(sqlite3.connect(index_path(home), isolation_level=None)) as db:
+            db.execute(
+                "PRAGMA user_version = 99" if damage == "version" else "UPDATE passages SET folded = x'00'"
+            )
+    else:
+        query(home, "PRAGMA wal_checkpoint(TRUNCATE)")
+        data = index_path(home).read_bytes()
+        damaged = {
+            "garbage": b"no" * 5000,
+            "truncated": data[:9000],
+            "holes": data[:20480].ljust(len(data), b"\7"),
+        }
+        index_path(home).write_bytes(damaged[damage])
+    assert found(home, '"red fox"') == [session.id]
+
+
+def test_the_index_is_private(home):
+    ClaudeSession(home.path, home.path).prompt("Go")
+    found(home)
+    assert {path.stat().st_mode & 0o777 for path in index_files(home)} == {0o600}
+
+
+def test_a_cache_that_cannot_be_written_gives_one_line(home):
+    (home.path / ".cache").write_text("")
+    result = home.loom("sessions")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "cannot use the index: Not a directory" in result.stderr
+
+
+def test_eight_at_once_index_each_file_once(home):
+    sessions = large_history(home)
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda _: set(found(home, "finished")), range(8)))
+    assert answers == [{session.id for session in sessions}] * 8
+    assert query(home, "SELECT seq FROM sqlite_sequence") == len(sessions)
+    assert query(home, "SELECT count(*) FROM passages") == 3 * len(sessions)
+
+
+def test_an_interrupted_build_carries_on(home):
+    sessions = large_history(home, count=2, megabytes=60)
+    indexer = subprocess.Popen(
+        [sys.executable, "-I", MAIN, "sessions"], env=home.env, stdout=subprocess.DEVNULL
+    )
+    until(lambda: os.path.isdir(home.path / ".cache/loom-nvim") and index_path(home))
+    until(lambda: query(home, "SELECT count(*) FROM files"))
+    indexer.kill()
+    indexer.wait()
+    for number, session in enumerate(sessions):
+        assert found(home, f"job{number}x finished") == [session.id]
+    assert query(home, "SELECT count(*) FROM passages") == 4 * len(sessions)
+
+
+def test_the_picker_hands_a_large_build_to_a_process_of_its_own(home, editor):
+    sessions = large_history(home)
+    nvim = editor()
+    nvim.command("LoomSessions job0x")
+    nvim.see(sessions[0].id[:8])
+    nvim.until(lambda: query(home, "SELECT count(*) FROM files") == len(sessions))
+    nvim.see_no("indexing")

@@ -94,7 +94,7 @@ def test_the_preview_is_at_the_match_or_else_at_the_end_and_a_key_opens_it_all(h
     nvim.see("end399.")
     nvim.keys("wombat")
     nvim.see(re.compile("│[word ]*wombat"))
-    nvim.keys("<C-b>")
+    nvim.keys("<C-b><C-b>")
     nvim.see("Question 150")
     nvim.keys("<C-o>")
     nvim.until(lambda: nvim.lua("return vim.bo.filetype") == "markdown")

@@ -16,7 +16,7 @@ NVIM := $(TOOLS)/bin/nvim
 # Not the venv's bin: agents launched from `make run` inherit this PATH, and must find the user's Python.
 export PATH := $(CURDIR)/$(TOOLS)/bin:$(PATH)
 
-.PHONY: demo run test test-agents test-versions bench lint format
+.PHONY: demo run test test-agents test-plugins test-versions bench lint format
 
 demo: $(RUNTIME) $(NVIM)
 	@$(VENV)/bin/loom-nvim demo
@@ -29,6 +29,11 @@ test: $(DEV) $(NVIM)
 
 test-agents: $(DEV) $(NVIM) $(TOOLS)/bin/node
 	$(VENV)/bin/python -m tests.agents $(ARGS)
+
+# PLUGINS names a folder that holds snacks.nvim, telescope.nvim and the rest. Any that it lacks are cloned.
+test-plugins: $(DEV) $(NVIM) $(TOOLS)/bin/fzf
+	$(VENV)/bin/python -m tests.plugins.hosts
+	$(VENV)/bin/pytest -n 2 --timeout 120 tests/plugins $(ARGS)
 
 # Each conda prefix stands in for .tools/: it already has a bin/nvim, and gets a venv of its own.
 test-versions: $(RUNTIME)
@@ -80,6 +85,10 @@ $(TOOLS)/bin/node: | $(RUNTIME)
 	@if command -v npm >/dev/null && node --version | grep -qE '^v[2-9][0-9]'; \
 	then ln -s "$$(command -v node)" $@; \
 	else $(CONDA) $(TOOLS)/node 'nodejs>=20' && ln -s ../node/bin/node ../node/bin/npm $(@D); fi
+
+$(TOOLS)/bin/fzf: | $(RUNTIME)
+	@mkdir -p $(@D) && rm -f $@
+	$(CONDA) $(TOOLS)/fzf 'fzf>=0.71' && ln -s ../fzf/bin/fzf $@
 
 $(LINTERS): | $(RUNTIME)
 	$(CONDA) $(@D) stylua selene lua-language-server

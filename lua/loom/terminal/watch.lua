@@ -54,11 +54,10 @@ end
 local function add(buf, at)
   if vim.b[buf].terminal_job_pid then
     started_at[buf] = at
-    -- No event tells of a new title, and only Vimscript can watch a variable.
+    -- No event tells of a new title, and only Vimscript can watch a variable. The callback must
+    -- be Lua itself: a Vimscript one polls for CTRL-C inside the event loop, and Neovim aborts.
     vim.api.nvim_buf_call(buf, function()
-      vim.cmd(
-        [[call dictwatcheradd(b:, 'term_title', {-> v:lua.require'loom.terminal.watch'.report_soon()})]]
-      )
+      vim.cmd([[call dictwatcheradd(b:, 'term_title', luaeval("require'loom.terminal.watch'.report_soon"))]])
     end)
   end
 end

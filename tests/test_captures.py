@@ -185,7 +185,7 @@ def test_reading_in_any_chunks_and_from_a_stored_state_is_reading_whole(home, se
             at += chance.choice([1, 40, 700, 5000])
             path.write_bytes(data[:at])
             said += [message for batch in agent.read(transcript) for message in batch]
-            transcript = msgspec.msgpack.decode(msgspec.msgpack.encode(transcript), type=type(transcript))
+            transcript = msgspec.json.decode(msgspec.json.encode(transcript), type=type(transcript))
         assert (msgspec.structs.replace(transcript, cursor=None), said) == whole[:2], path
 
 

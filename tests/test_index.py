@@ -96,7 +96,7 @@ def test_a_damaged_or_outdated_index_is_rebuilt(home, damage):
     if damage in ("passages", "version"):
         with closing(sqlite3.connect(index_path(home), isolation_level=None)) as db:
             db.execute(
-                "PRAGMA user_version = 99" if damage == "version" else "UPDATE passages SET folded = x'00'"
+                "PRAGMA user_version = 99" if damage == "version" else "UPDATE passages SET text = x'00'"
             )
     else:
         query(home, "PRAGMA wal_checkpoint(TRUNCATE)")

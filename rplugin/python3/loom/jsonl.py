@@ -8,6 +8,7 @@ import re
 import stat
 import zlib
 from collections.abc import Iterator
+from operator import length_hint
 from typing import Any, TypeVar
 
 from msgspec import Raw, Struct
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 RECORD_LIMIT = 64 << 20
 BATCH_BYTES = 256 << 10
+_CHUNK_BYTES = 64 << 10  # Larger ones cost more in page faults than they save in calls.
 _SEAL_BYTES = 1024
 _REJECTED = (ValueError, RecursionError)  # msgspec's, json's and Unicode's errors are all ValueErrors.
 _OPENING = re.compile(r'\{\s*(?:"|\Z)')
@@ -53,12 +55,14 @@ def batches(path: str, cursor: Cursor, decoder: Decoder[T], size: int = BATCH_BY
     """Yields the records after the cursor, about `size` bytes of them at a time, and moves it past them."""
     with open_regular(path) as raw:
         raw.seek(cursor.offset)
-        file = zstd.ZstdFile(raw) if path.endswith(".zst") else io.BufferedReader(raw, 64 << 10)
+        file = zstd.ZstdFile(raw) if path.endswith(".zst") else io.BufferedReader(raw)
         more = True
         while more:
             records: list[T] = []
+            stop = cursor.offset + size
             try:
-                more = _read_batch(file, cursor, decoder, size, records)
+                while more and cursor.offset < stop:
+                    more = _read_lines(file, min(size, _CHUNK_BYTES), cursor, decoder, records)
             except (zstd.ZstdError, EOFError):
                 cursor.skipped += 1
                 more = False
@@ -97,29 +101,35 @@ def _identity(descriptor: int, offset: int) -> tuple[int, int]:
     return os.fstat(descriptor).st_ino, zlib.crc32(os.pread(descriptor, length, offset - length))
 
 
-def _read_batch(
-    file: io.BufferedIOBase, cursor: Cursor, decoder: Decoder[T], size: int, records: list[T]
+def _read_lines(
+    file: io.BufferedIOBase, size: int, cursor: Cursor, decoder: Decoder[T], records: list[T]
 ) -> bool:
-    """Adds to `records`, and returns whether there may be more."""
-    stop = cursor.offset + size
-    while cursor.offset < stop:
-        line = file.readline(BATCH_BYTES if cursor.mid_line else RECORD_LIMIT + 1)
-        if not line:
-            return False
-        ended = line[-1] == 10
-        if cursor.mid_line or (len(line) > RECORD_LIMIT and not ended):
-            cursor.skipped += not cursor.mid_line
-            cursor.mid_line = not ended
-        else:
-            try:
-                records.append(decoder.decode(line))
-            except _REJECTED:
-                used = _salvage(line, cursor, decoder, records)
-                if not ended:
-                    cursor.offset += used
-                    return False
-        cursor.offset += len(line)
-    return True
+    """Adds the records of the next `size` bytes and the rest of that line. Returns whether there may be more."""
+    if cursor.mid_line:
+        passed = file.readline(_CHUNK_BYTES)
+        cursor.offset += len(passed)
+        cursor.mid_line = not passed.endswith(b"\n")
+        return bool(passed)
+    lines = io.BytesIO(file.read1(size)).readlines()
+    if not lines:
+        return False
+    if not lines[-1].endswith(b"\n"):
+        lines[-1] += file.readline(RECORD_LIMIT + 1 - len(lines[-1]))
+    ended = lines[-1].endswith(b"\n")
+    cursor.offset += sum(map(len, lines))
+    if not ended and len(lines[-1]) > RECORD_LIMIT:
+        lines.pop()
+        cursor.skipped += 1
+        cursor.mid_line = ended = True
+    remaining = iter(lines)
+    while True:
+        try:
+            records += map(decoder.decode, remaining)  # What was decoded before a failure stays.
+            return ended
+        except _REJECTED:
+            line = lines[-1 - length_hint(remaining)]
+            used = _salvage(line, cursor, decoder, records)
+            cursor.offset -= 0 if line.endswith(b"\n") else len(line) - used
 
 
 def _salvage(line: bytes, cursor: Cursor, decoder: Decoder[T], records: list[T]) -> int:

@@ -2,6 +2,7 @@
 
 import re
 
+import msgspec
 from msgspec import Struct
 from msgspec.json import Decoder
 
@@ -61,3 +62,11 @@ TASK_FILE = Decoder(TaskRecord)
 
 def numbered(records: list[TaskRecord]) -> tuple[Task, ...]:
     return tuple(record.task(str(number)) for number, record in enumerate(records, 1))
+
+
+def listed(items: object) -> tuple[Task, ...]:
+    """The tasks in a tool's decoded argument; none if it has another shape."""
+    try:
+        return numbered(msgspec.convert(items, list[TaskRecord]))
+    except msgspec.ValidationError:
+        return ()

@@ -11,9 +11,9 @@ _REACH = 3000  # Characters on each side of a preview's place.
 _LEAD = 24
 
 
-def snippet(db: sqlite3.Connection, place: Place, length: int) -> str:
+def snippet(place: Place, length: int) -> str:
     """The match with a few words before it, and what follows in the same message."""
-    text = passages.load(db, "text", place.passage)
+    text = place.text
     opener = max(text.rfind(USER, 0, place.start), text.rfind(AGENT, 0, place.start))
     start = max(opener + 1, place.start - min(_LEAD, length // 4))
     if start > opener + 1:
@@ -29,14 +29,14 @@ def around(db: sqlite3.Connection, file: int, place: Place | None) -> tuple[str,
     id = place.passage if place else end
     if id is None:
         return "", ""
-    text = passages.load(db, "text", id)
+    text = place.text if place else passages.load(db, id).decode()
     before, after = (text[: place.start], text[place.start : place.start + _REACH]) if place else (text, "")
     for earlier in range(id - 1, first - 1, -1):
         if len(before) >= _REACH:
             break
-        before = passages.load(db, "text", earlier) + before
+        before = passages.load(db, earlier).decode() + before
     if place and len(after) < _REACH:
-        after = (after + passages.load(db, "text", id + 1))[:_REACH]
+        after = (after + passages.load(db, id + 1).decode())[:_REACH]
     if len(before) > _REACH:
         cut = len(before) - _REACH
         speaker = USER if before.rfind(USER, 0, cut) > before.rfind(AGENT, 0, cut) else AGENT
@@ -47,4 +47,4 @@ def around(db: sqlite3.Connection, file: int, place: Place | None) -> tuple[str,
 def run(db: sqlite3.Connection, file: int, start: int, count: int) -> list[str]:
     """So many of a conversation's passages, or fewer at its end."""
     first = passage_range(file)[0] + start
-    return [text for id in range(first, first + count) if (text := passages.load(db, "text", id))]
+    return [text for id in range(first, first + count) if (text := passages.load(db, id).decode())]

@@ -17,7 +17,7 @@ from loom.errors import LoomError, cause
 VERSION = 1
 
 # A passage's id is its file's id, shifted, plus its number. The first two are not conversation.
-SHIFT = 24
+SHIFT = 20
 TITLE, LABELS, FIRST_PASSAGE = 0, 1, 2
 
 _SCHEMA = f"""
@@ -30,11 +30,12 @@ CREATE TABLE files (
 );
 CREATE INDEX sessions ON files (session);
 CREATE TABLE readings (id INTEGER PRIMARY KEY, edited TEXT, transcript BLOB);
-CREATE TABLE passages (id INTEGER PRIMARY KEY, folded BLOB, text BLOB);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, text BLOB);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value INTEGER);
 CREATE VIRTUAL TABLE words USING fts5 (
     tokens, content = '', columnsize = 0, detail = none, tokenize = ascii, prefix = '1 2'
 );
+INSERT INTO words (words, rank) VALUES ('hashsize', 16777216), ('automerge', 16), ('crisismerge', 64);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
 PRAGMA user_version = {VERSION};
 COMMIT;
@@ -90,7 +91,7 @@ class Index:
         """Tells damage, which a rebuild mends, from a disk that can't be written."""
         try:
             yield
-        except (sqlite3.Error, zstd.ZstdError, OSError) as error:
+        except (sqlite3.Error, zstd.ZstdError, UnicodeDecodeError, OSError) as error:
             if isinstance(error, OSError) or any(sign in str(error) for sign in _NOT_DAMAGE):
                 raise LoomError(f"cannot use the index: {cause(error)}") from error
             raise DamagedIndexError(f"the index is damaged: {cause(error)}") from error

@@ -18,8 +18,8 @@ from loom.history.index import Index
 from loom.history.scan import Change
 from loom.history.writer import Entry, Writer
 
-_BATCH_BYTES = 1 << 20  # Of text; it bounds the memory.
-_BATCH_SECONDS = 0.25
+_BATCH_BYTES = 3 << 20  # Of text; it bounds the memory.
+_BATCH_SECONDS = 0.5
 _PART_BYTES = 24 << 20  # A large file is saved in parts, so that an interruption loses little.
 
 
@@ -76,7 +76,7 @@ class Indexer:
         query = "SELECT transcript FROM readings JOIN files USING (id) WHERE path = ?"
         if row := self._db.execute(query, (path,)).fetchone():
             with suppress(msgspec.DecodeError):
-                transcript: Transcript = msgspec.msgpack.decode(row[0], type=agent.transcript_type)
+                transcript: Transcript = msgspec.json.decode(row[0], type=agent.transcript_type)
                 return transcript if transcript.cursor.fits(path) else None
         return None
 
@@ -107,7 +107,7 @@ class Indexer:
             headings=(passages.pack(title), passages.pack(f"{read.id} {read.cwd} {read.branch}")),
             passages=[] if read.kind == "subagent" else list(passages.pack_messages(said)),
             edited="\n".join(read.edited),
-            transcript=msgspec.msgpack.encode(read),
+            transcript=msgspec.json.encode(read),
         )
 
     def _commit(self) -> None:

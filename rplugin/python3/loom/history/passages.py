@@ -15,15 +15,13 @@ _OPENER = re.compile(f"[{USER}{AGENT}]")
 
 
 class Passage(NamedTuple):
-    folded: bytes  # Both are compressed.
-    text: bytes
+    text: bytes  # Compressed.
     tokens: bytes
 
 
 def pack(text: str) -> Passage:
     data = unicodedata.normalize("NFC", text).encode(errors="replace")
-    folded = words.fold(data)
-    return Passage(zstd.compress(folded, 1), zstd.compress(data, 1), words.tokens(data, folded))
+    return Passage(zstd.compress(data, 1), words.tokens(data))
 
 
 def pack_messages(messages: Iterable[tuple[bool, str]]) -> Iterator[Passage]:
@@ -39,14 +37,14 @@ def pack_messages(messages: Iterable[tuple[bool, str]]) -> Iterator[Passage]:
         yield pack("".join(parts))
 
 
-def stored_tokens(folded: bytes, text: bytes) -> bytes:
-    return words.tokens(zstd.decompress(text), zstd.decompress(folded))
+def stored_tokens(text: bytes) -> bytes:
+    return words.tokens(zstd.decompress(text))
 
 
-def load(db: sqlite3.Connection, column: str, id: int) -> str:
-    """A passage's `text`, or its `folded` form."""
-    row = db.execute(f"SELECT {column} FROM passages WHERE id = ?", (id,)).fetchone()
-    return zstd.decompress(row[0]).decode(errors="replace") if row else ""
+def load(db: sqlite3.Connection, id: int) -> bytes:
+    """A passage's text; empty if there is none."""
+    row = db.execute("SELECT text FROM passages WHERE id = ?", (id,)).fetchone()
+    return zstd.decompress(row[0]) if row else b""
 
 
 def messages(text: str) -> list[tuple[bool, str]]:

@@ -30,4 +30,4 @@ def find(
 def snippet(search: Search, hit: Hit) -> str:
     """Empty where the title itself shows the match."""
     place = None if hit.in_title else search.place(hit)
-    return excerpts.snippet(search.db, place, _SNIPPET_CHARACTERS) if place else ""
+    return excerpts.snippet(place, _SNIPPET_CHARACTERS) if place else ""

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loom.history import catalog, passages, typos
+from loom.history import catalog, passages, typos, words
 from loom.history.catalog import Session
 from loom.history.index import FIRST_PASSAGE, SHIFT, TITLE
 from loom.history.query import Query, Term
@@ -25,6 +25,7 @@ class Place(NamedTuple):
     """Where in a conversation a term is."""
 
     passage: int
+    text: str  # The passage's.
     start: int
     end: int
 
@@ -80,10 +81,9 @@ class Search:
 
         for term in sorted(hit.terms, key=interest) if len(hit.terms) > 1 else hit.terms:
             for id in self._passages(term, hit.session.file):
-                if id & _NUMBER >= FIRST_PASSAGE and (
-                    span := term.place(passages.load(self.db, "folded", id))
-                ):
-                    return Place(id, *span)
+                text = passages.load(self.db, id) if id & _NUMBER >= FIRST_PASSAGE else b""
+                if text and (span := term.place(words.fold(text).decode())):
+                    return Place(id, text.decode(), *span)
         return None
 
     def _matches(self, order: list[int], choices: list[list[Term]]) -> Iterator[tuple[int, list[Term], bool]]:
@@ -110,7 +110,7 @@ class Search:
         ids = [id for id in self._passages(term, file) if not in_title or id == (file << SHIFT) + TITLE]
         if not term.needs_check:
             return bool(ids)
-        return any(any(term.places(passages.load(self.db, "folded", id))) for id in ids)
+        return any(any(term.places(words.fold(passages.load(self.db, id)).decode())) for id in ids)
 
     def _passages(self, term: Term, file: int) -> Iterator[int]:
         ids = self._lookup(term).passages

@@ -23,7 +23,10 @@ _UNSPACED = (
     (0xF900, 0xFAFF),
     (0x1F300, 0x3FFFF),
 )
-_HUMP = re.compile(rb"[A-Z](?<=[a-z0-9](?=([A-Z][A-Za-z0-9]{1,30})).)")
+_CASES = bytes(65 if chr(byte).isupper() else 97 if chr(byte).isalnum() else 32 for byte in range(128)).ljust(
+    256
+)
+_HUMP = re.compile(rb"aA(?=([aA]{1,30}))")  # In _CASES, where a literal start makes the search fast.
 
 
 def fold(text: bytes) -> bytes:
@@ -31,20 +34,17 @@ def fold(text: bytes) -> bytes:
 
     One character becomes one character, so a place in the result is the same place in the text.
     """
-    folded = text.translate(_FOLD_ASCII)
-    changes = {char: new for char in _wide_characters(folded) if (new := _fold_character(char)) != char}
-    if len(changes) > 40:  # Up to here, a pass for each is faster than str.translate.
-        return folded.decode().translate(str.maketrans(changes)).encode()
-    for char, new in changes.items():
-        folded = folded.replace(char.encode(), new.encode())
-    return folded
+    return _fold(text, _wide_characters(text))
 
 
-def tokens(text: bytes, folded: bytes) -> bytes:
+def tokens(text: bytes) -> bytes:
     """What to index: the words, the later parts of camelCase names, and unspaced text in pairs."""
-    if any(map(is_unspaced, _wide_characters(folded))):
+    wide = _wide_characters(text)
+    folded = _fold(text, wide)
+    if any(map(is_unspaced, map(_fold_character, wide))):
         folded = _unspaced_run().sub(lambda run: f" {' '.join(pairs(run[0]))} ", folded.decode()).encode()
-    return b" ".join([folded, *_HUMP.findall(text)])
+    humps = [text[hump.start() + 1 : hump.end(1)] for hump in _HUMP.finditer(text.translate(_CASES))]
+    return b" ".join([folded, *humps])
 
 
 def pairs(run: str) -> list[str]:
@@ -66,6 +66,19 @@ def is_unspaced(char: str) -> bool:
 @cache
 def _unspaced_run() -> re.Pattern[str]:
     return re.compile("[" + "".join(f"{chr(low)}-{chr(high)}" for low, high in _UNSPACED) + "]+")
+
+
+def _fold(text: bytes, wide: set[str]) -> bytes:
+    folded = text.translate(_FOLD_ASCII)
+    changes = {char: new for char in wide if (new := _fold_character(char)) != char}
+    if not changes:
+        return folded
+    decoded = folded.decode()
+    if len(changes) > 40:  # Up to here, a pass for each is faster than str.translate.
+        return decoded.translate(str.maketrans(changes)).encode()
+    for char, new in changes.items():
+        decoded = decoded.replace(char, new)
+    return decoded.encode()
 
 
 def _wide_characters(text: bytes) -> set[str]:

@@ -118,8 +118,8 @@ class Writer:
                 self._db.execute("UPDATE files SET current = ? WHERE id = ?", (place == 0, file))
 
     def _add(self, first_id: int, new: list[Passage]) -> None:
-        rows = [(id, passage.folded, passage.text) for id, passage in enumerate(new, first_id)]
-        self._db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
+        rows = [(id, passage.text) for id, passage in enumerate(new, first_id)]
+        self._db.executemany("INSERT INTO passages VALUES (?, ?)", rows)
         self._added += [(id, passage.tokens) for id, passage in enumerate(new, first_id)]
 
     def _replace_passage(self, id: int, passage: Passage) -> None:
@@ -129,11 +129,9 @@ class Writer:
 
     def _remove_passages(self, first: int, last: int, *, private: bool = True) -> None:
         """A table without content forgets a row only when it is given the row's tokens again."""
-        rows = self._db.execute(
-            "SELECT id, folded, text FROM passages WHERE id BETWEEN ? AND ?", (first, last)
-        )
-        for id, folded, text in rows:
-            self._removed.append((id, passages.stored_tokens(folded, text)))
+        rows = self._db.execute("SELECT id, text FROM passages WHERE id BETWEEN ? AND ?", (first, last))
+        for id, text in rows:
+            self._removed.append((id, passages.stored_tokens(text)))
             if len(self._removed) >= 256:
                 self._flush_removed()
         removed = self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", (first, last)).rowcount

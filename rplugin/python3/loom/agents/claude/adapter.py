@@ -17,7 +17,7 @@ from loom.agents.claude.layout import project_name
 from loom.agents.claude.registry import Registry
 from loom.agents.claude.transcript import ClaudeTranscript, Record
 from loom.agents.layout import Layout, entries
-from loom.agents.tasks import NUMBERED_FILE, TaskRecord, numbered
+from loom.agents.tasks import NUMBERED_FILE, listed
 from loom.agents.transcript import Message, headline
 from loom.model import Checklist, Command, Presence
 from loom.paths import Paths
@@ -39,7 +39,6 @@ class _Settings(Struct, rename="camel"):
 
 
 _SETTINGS = Decoder(_Settings)
-_TODOS = Decoder(list[TaskRecord])
 
 
 class Claude(Agent[ClaudeTranscript]):
@@ -71,13 +70,10 @@ class Claude(Agent[ClaudeTranscript]):
         return super().read(transcript)
 
     def checklist(self, transcript: ClaudeTranscript) -> Checklist:
-        if not transcript.todos:
-            return Checklist()
-        return Checklist(numbered(jsonl.parse(transcript.todos, _TODOS) or []), transcript.todos_at)
+        return Checklist(listed(transcript.todos), transcript.todos_at)
 
     def activity(self, transcript: ClaudeTranscript) -> str:
-        unanswered = next(iter(transcript.calls.values()), None)
-        return unanswered.activity if unanswered else transcript.activity
+        return transcript.activity
 
     def list_names(self, id: str) -> tuple[str, ...]:
         return id, f"session-{id[:8]}"  # The second is a team's.

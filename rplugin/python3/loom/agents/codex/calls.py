@@ -3,12 +3,11 @@
 import re
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.json import Decoder
 
 from loom import jsonl
-from loom.agents.tasks import TaskRecord, numbered
+from loom.agents.tasks import listed
 from loom.agents.transcript import doing
 from loom.model import Task
 
@@ -16,10 +15,6 @@ _ANY = Decoder()
 # Inside JSON or a JavaScript string, a patch's line ends at a backslash.
 _PATCHED_FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\n\\]+)")
 _SCRIPT_LIMIT = 1 << 20
-
-
-class _Plan(Struct):
-    plan: list[TaskRecord]
 
 
 class Call(Struct, gc=False):
@@ -40,11 +35,9 @@ class Call(Struct, gc=False):
         arguments = [argument for name, argument in self._tools() if name == "update_plan"]
         if not arguments:
             return None
-        try:
-            steps = msgspec.convert(arguments[-1], _Plan).plan
-        except msgspec.ValidationError:
-            return ()
-        return numbered(steps) if all(step.step and step.status for step in steps) else ()
+        steps = arguments[-1].get("plan") if isinstance(arguments[-1], dict) else None
+        tasks = listed(steps)
+        return tasks if tasks and all(step.get("step") and step.get("status") for step in steps or ()) else ()
 
     def activity(self) -> str:
         if patched := self.patched_files():

@@ -11,6 +11,7 @@ LUA := $(wildcard lua plugin build.lua)
 RUNTIME := $(VENV)/runtime.stamp
 DEV := $(VENV)/dev.stamp
 BENCH := $(VENV)/bench.stamp
+WHEELS := $(TOOLS)/wheels/stamp
 NVIM := $(TOOLS)/bin/nvim
 
 # Not the venv's bin: agents launched from `make run` inherit this PATH, and must find the user's Python.
@@ -24,7 +25,7 @@ demo: $(RUNTIME) $(NVIM)
 run: $(RUNTIME) $(NVIM)
 	@$(VENV)/bin/loom-nvim
 
-test: $(DEV) $(NVIM)
+test: $(DEV) $(WHEELS) $(NVIM)
 	$(VENV)/bin/pytest -n 2 --timeout 120 --ignore tests/agents --ignore tests/plugins $(ARGS)
 
 test-agents: $(DEV) $(NVIM) $(TOOLS)/bin/node
@@ -68,6 +69,11 @@ $(RUNTIME): pyproject.toml
 
 $(DEV): $(RUNTIME)
 	$(PIP) --editable '.[dev]'
+	touch $@
+
+# The tests of the installer and of the package take these for an index, and so need no network.
+$(WHEELS): $(RUNTIME)
+	$(VENV)/bin/python -m pip download --quiet --disable-pip-version-check --dest $(@D) . hatchling
 	touch $@
 
 $(BENCH): $(RUNTIME)

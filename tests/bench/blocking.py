@@ -7,7 +7,7 @@ from .corpus import Corpus
 from .crew import crew
 from .picker import KEY_SECONDS, open_picker, type_query
 from .report import Row, size
-from .scratch import STAND_IN_RESUMED, home_with, largest_transcript
+from .scratch import STAND_IN, STAND_IN_RESUMED, home_with, largest_transcript
 from .stopwatch import PATIENCE, PROBE, TimedEditor
 
 _HEARTBEAT = Path(__file__).with_name("heartbeat.lua").read_text()
@@ -24,6 +24,10 @@ def measure(corpus: Corpus) -> Iterator[Row]:
         def gap(what: str, limit: float | None = 16) -> Row:
             editor.pause(0.3)  # For what follows the first frame.
             return Row(what, editor.lua("return LongestGap()"), "ms", limit)
+
+        def close_buffer() -> None:
+            editor.command("bwipeout!")
+            gap("Neovim's own work, which is left out")
 
         editor.lua(_HEARTBEAT)
         editor.pause(1)
@@ -56,11 +60,12 @@ def measure(corpus: Corpus) -> Iterator[Row]:
         editor.until(lambda: editor.lua("return vim.bo.filetype == 'markdown'"), PATIENCE)
         yield gap(f"Opening the largest conversation, {size(largest.stat().st_size)}")
 
+        close_buffer()
         editor.command(f"LoomResume {largest.stem}")
         editor.see(STAND_IN_RESUMED, PATIENCE)
         yield gap("Resuming it")
 
-        # The corpus's own repositories must stay as they are, so this starts from the scratch one.
-        editor.command("tabnew | LoomWorktree bench")
-        editor.see("stand-in got --session-id", PATIENCE)
+        close_buffer()  # Back in the scratch repository: the corpus's own must stay as they are.
+        editor.command("LoomWorktree bench")
+        editor.see(STAND_IN, PATIENCE)
         yield gap("A new session in a new worktree")

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from loom.demo.claude import ClaudeSession
+from loom.views.symbols import SYMBOLS
 from tests.support.home import Home
 
 from . import timing, tools
@@ -36,7 +37,7 @@ def measure(large: Corpus, huge: Corpus) -> Iterator[Row]:
     yield Row(f"Memory that a fork of {size(huge.bytes)} adds, at the peak", peak - before, "MB", 30)
 
     keeping, resuming, restoring = map(median, zip(*(_keep(large) for _ in range(_RUNS)), strict=True))
-    yield Row(f"Keeping {size(large.bytes)}", keeping, "ms")
+    yield Row(f"Keeping {size(large.bytes)}, until the picker marks it", keeping, "ms")
     yield Row("Resuming it", resuming, "ms")
     yield Row("Resuming it from the kept copy, once it is pruned", restoring, "ms")
 
@@ -74,7 +75,7 @@ def _keep(corpus: Corpus) -> tuple[float, float, float]:
 
         open_picker(editor)
         editor.start("<C-s>")
-        keeping = editor.frame("keeping a copy").seconds
+        keeping = editor.frame(SYMBOLS["unicode"]["kept"]).seconds
         editor.keys("<Esc>")
         editor.settle()
         resuming = resume()

@@ -119,6 +119,7 @@ def _previews(editor: TimedEditor, corpus: Corpus) -> Iterator[Row]:
 
     def walk(query: str) -> list[float]:
         rows = re.search(r"(\d+) rows for <", open_picker(editor, query).text)
+        editor.frame("previewed")
         editor.keys("<C-p>")  # To `+ New`, which has no preview.
         return [step_down() for _ in range(int(rows[1]))]
 

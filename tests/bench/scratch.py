@@ -13,7 +13,8 @@ from tests.support.home import Home
 
 from .corpus import Corpus
 
-STAND_IN_RESUMED = "stand-in got --resume"
+STAND_IN = "stand-in got"
+STAND_IN_RESUMED = f"{STAND_IN} --resume"
 
 
 @contextmanager
@@ -21,7 +22,7 @@ def scratch_home(folder: Path) -> Iterator[Home]:
     """An empty home under `folder`, whose `claude` only prints its arguments."""
     with tempfile.TemporaryDirectory(dir=folder) as root:
         home = Home(Path(root))
-        home.script("claude", "printf 'stand-in got %s\\n' \"$@\"; exec cat")
+        home.script("claude", f"printf '{STAND_IN} %s\\n' \"$@\"; exec cat")
         with mock.patch.dict(os.environ, home.env, clear=True):
             yield home
 

@@ -24,7 +24,7 @@ class Tool:
     def find(self, needle: int, *flags: str) -> float:
         """The seconds that it takes to list the session that says one of the corpus's needles."""
         word, id = self.corpus.needles[needle]
-        return timing.run(self.home, [*self.argv, *flags, word], expect=id[:8])
+        return timing.run(self.home, [*self.argv, *flags, word], expect=id[:8], cwd=self.corpus.project)
 
     def find_without_index(self, needle: int) -> float:
         self.drop_index()

@@ -12,7 +12,10 @@ _SAMPLE_SECONDS = 0.002
 
 
 def memory_below(pid: int) -> int:
-    """The PSS of all of a process's descendants. A page that several of them share counts once."""
+    """The PSS of all of a process's descendants. A page that several of them share counts once.
+
+    This process takes its share of Python's own code too, which lowers loom's figure by a few MB.
+    """
     total = 0
     for process in psutil.Process(pid).children(recursive=True):
         with suppress(psutil.NoSuchProcess):

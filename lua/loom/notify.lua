@@ -1,3 +1,17 @@
+local READING_MS = 8000
+local mode_timer = assert(vim.uv.new_timer())
+
+--- `-- TERMINAL --` or `-- INSERT --` would be drawn over the line at once, so it is held back for a while.
+local function hold_back_mode()
+  if vim.fn.mode():find("[it]") and (vim.o.showmode or mode_timer:is_active()) then
+    vim.o.showmode = false
+    local restore = vim.schedule_wrap(function()
+      vim.o.showmode = true
+    end)
+    mode_timer:start(READING_MS, 0, restore)
+  end
+end
+
 --- Shows one line, and never a hit-enter prompt.
 ---@param text string
 ---@param level? "INFO"|"WARN"|"ERROR"
@@ -12,6 +26,7 @@ return function(text, level)
       if vim.fn.strdisplaywidth(line) > room then
         line = vim.fn.matchstr(line, ([[^.*\%%<%dv]]):format(room + 1)) .. "…"
       end
+      hold_back_mode()
       vim.cmd.redraw()
     end
     -- As an error, the built-in one would also abort a running mapping and drop typed keys.

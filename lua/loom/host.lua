@@ -69,7 +69,8 @@ end)
 
 ---@param answered boolean
 ---@param stderr string
-local function on_death(answered, stderr)
+---@param first_requests [integer, string, table][]
+local function on_death(answered, stderr, first_requests)
   channel = nil
   if vim.v.exiting ~= vim.NIL then
     return
@@ -79,7 +80,11 @@ local function on_death(answered, stderr)
   end, deaths)
   table.insert(deaths, os.time())
   local missing = stderr:match("No module named '([%w_]+)")
-  if missing then
+  if not answered and stderr ~= "" and python.doubt() then
+    abandon_requests()
+    backlog = first_requests
+    M.start()
+  elseif missing then
     give_up(("Python lacks %s: install it, or unset the python option"):format(missing))
   elseif (not answered and stderr ~= "") or #deaths > RESTART_LIMIT then
     give_up("Python will not run loom; see :checkhealth loom")
@@ -91,14 +96,14 @@ end
 
 ---@param interpreter string
 local function spawn(interpreter)
-  local answered, stderr = false, ""
+  local answered, stderr, first_requests = false, "", backlog
   local ok, job = pcall(vim.fn.jobstart, { interpreter, "-I", python.main, "--host" }, {
     rpc = true,
     on_stderr = function(_, data)
       stderr = (stderr .. table.concat(data, "\n")):sub(-2000)
     end,
     on_exit = function()
-      on_death(answered, stderr)
+      on_death(answered, stderr, first_requests)
     end,
   })
   if not ok or job <= 0 then

@@ -5,10 +5,18 @@ import sys
 
 if __name__ == "__main__":
     sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    if os.path.isdir(bytecode := f"{sys.prefix}/loom-bytecode"):  # The installer's, for a read-only plugin.
+        sys.pycache_prefix = bytecode
     if sys.argv[1:] == ["--host"]:
         from loom.plugin import serve as main
     elif sys.argv[1:2] == ["--index"]:
         from loom.history.background import serve as main
+    elif sys.argv[1:2] == ["--install"]:
+        from loom.install import serve as main
+    elif sys.argv[1:] == ["--load"]:
+        from loom.install import load_everything as main
+    elif sys.argv[1:] == ["--health"]:
+        from loom.health import serve as main
     else:
         from loom.cli import main
     main()

@@ -171,3 +171,14 @@ def test_commands_complete_their_arguments(home, shop, editor):
         nvim.keys(f":{typed}<Tab>")
         nvim.see(completed)
         nvim.keys("<C-u><Esc>")
+
+
+def test_a_rare_phrase_of_common_words_is_found_behind_many_near_misses(home, shop, picker):
+    for number in range(300):
+        ClaudeSession(home.path, shop).prompt(f"Near miss {number}").answer("file the if then " * 3000)
+    ClaudeSession(home.path, shop, clock=ago(9 * DAY)).prompt("The one").answer("So if the file is there")
+    home.json("sessions")
+    nvim = picker()
+    nvim.keys('"if the file"')
+    nvim.see("The one  So if the file is there")
+    assert "Near miss" not in nvim.text()

@@ -19,7 +19,7 @@ def search(home):
 
     def search(query):
         history.refresh_briefly((), float("inf"))
-        hits = results.find(history.search(), query, (), None, None)
+        hits, _ = results.find(history.search(), query, (), None, None)
         for hit in hits:
             results.snippet(history.search(), hit)
         return [hit.session.id for hit in hits]

@@ -3,7 +3,9 @@
 import argparse
 import os
 import sys
+from functools import partial
 from importlib import import_module
+from typing import Any
 
 from loom.errors import LoomError, cause
 from loom.live.windows import STALE_WINDOWS
@@ -18,6 +20,12 @@ _COMMANDS = {
     "status": ("tasks", "status"),
     "sessions": ("sessions", "sessions"),
 }
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Left to ask for the terminal's width, argparse imports shutil on every run.
+        super().__init__(formatter_class=partial(argparse.HelpFormatter, width=80), **options)
 
 
 def main() -> None:
@@ -37,7 +45,7 @@ def main() -> None:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="loom-nvim",
         description="See what every coding agent is doing, and find any past conversation.",
         epilog="Without a command, it opens Neovim on :LoomTasks.",

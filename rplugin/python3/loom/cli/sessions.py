@@ -52,7 +52,7 @@ def _find(history: History, arguments: Namespace, paths: Paths, limit: int, *, r
         if not (search := history.search()):
             raise DamagedIndexError("the index vanished while it was being read; try again")
         scope = () if arguments.all else project
-        hits = results.find(
+        hits, _ = results.find(
             search, " ".join(arguments.query), scope, limit + 1 if limit else None, lambda: _marks(paths)
         )
         return [Row(hit, "" if arguments.json else results.snippet(search, hit), []) for hit in hits]

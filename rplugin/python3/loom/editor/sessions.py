@@ -26,6 +26,7 @@ from loom.views.text import clip, one_line
 T = TypeVar("T")
 
 _LOOK_SECONDS = 0.01, 0.25  # Between looks at an index that is being built: at first, and at most.
+_PHRASE_SECONDS = 0.01  # A rare phrase of common words is checked in slices, between keystrokes.
 _PASSAGES_A_PAGE = 4
 
 
@@ -46,7 +47,7 @@ class Sessions:
     def see(self, blocks: list[Block]) -> None:
         self._blocks = blocks
         if self._marks.see(blocks):
-            self._host.emit("history", {})
+            self._announce()
 
     def refresh(self, cwd: str, rebuild: bool = False) -> None:
         """Brings the index up to date. The editor gets `history` whenever there is more to show."""
@@ -62,25 +63,29 @@ class Sessions:
 
         def done() -> None:
             self._refreshes -= 1
-            self._host.emit("history", {})
+            self._announce()
 
         # After the reply to the query that comes with a refresh, which then has the interpreter to itself.
         self._host.later(0.002, lambda: self._host.apart(work))
         if self._refreshes == 1:
-            self._look(_LOOK_SECONDS[0])
+            self._look(_LOOK_SECONDS[0], self._read(lambda search: search))
 
     def search(self, cwd: str, query: str, all: bool, limit: int, width: int) -> dict[str, Any]:
         if self._project[0] != cwd:
             self._project = cwd, self._history.project(cwd)
         project = self._project[1]
 
-        def read(search: Search) -> tuple[list[Row], str]:
-            hits = results.find(search, query, () if all else project, limit + 1, lambda: self._marks)
-            rows = [Row(hit, results.snippet(search, hit), self._marks.of(hit.session)) for hit in hits]
+        def read(search: Search) -> tuple[list[Row], str, bool]:
+            scope = () if all else project
+            found = results.find(search, query, scope, limit + 1, lambda: self._marks, _PHRASE_SECONDS)
+            rows = [Row(hit, results.snippet(search, hit), self._marks.of(hit.session)) for hit in found.hits]
             total = self._refreshes and fact(search.db, "total")
-            return rows, f"indexing {min(fact(search.db, 'done') / total, 0.99):.0%}" if total else ""
+            progress = f"indexing {min(fact(search.db, 'done') / total, 0.99):.0%}" if total else ""
+            return rows, progress, found.cut_short
 
-        rows, progress = self._read(read) or ([], "")
+        rows, progress, cut_short = self._read(read) or ([], "", False)
+        if cut_short:
+            self._host.later(0, self._announce)
         more, rows = len(rows) > limit, rows[:limit]
         self._hits = {row.hit.session.id: row.hit for row in rows}
         everywhere = all or "dir:" in query
@@ -90,7 +95,7 @@ class Sessions:
             "items": [session_item(row.hit.session) for row in rows],
             "title": f" {self.symbols['separator']} ".join(filter(None, ("Sessions", place, progress))),
             "more": more,
-            "complete": not self._refreshes,
+            "complete": not (self._refreshes or cut_short),
         }
 
     def preview(self, id: str, width: int) -> dict[str, Any] | None:
@@ -140,16 +145,20 @@ class Sessions:
                 self.refresh(self._project[0], rebuild=True)
             return None
 
-    def _look(self, delay: float) -> None:
+    def _look(self, delay: float, before: Search | None) -> None:
+        """Watches an index that is being built, often until there are rows to show."""
+
         def look() -> None:
             if not self._refreshes:
                 return
-            changed = False
+            search = before
             with suppress(LoomError), self._history.index.explained():  # The refresh deals with it.
                 search = self._history.search()
-                changed = bool(search and search.changed())
-            if changed:
-                self._host.emit("history", {})
-            self._look(min(delay * 2, _LOOK_SECONDS[1]) if self._hits else delay)
+            if search is not before:
+                self._announce()
+            self._look(min(delay * (2 if self._hits else 1.1), _LOOK_SECONDS[1]), search)
 
         self._host.later(delay, look)
+
+    def _announce(self) -> None:
+        self._host.emit("history", {})

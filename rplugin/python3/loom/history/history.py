@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 import zlib
 from collections.abc import Callable
 from contextlib import closing
@@ -28,6 +29,8 @@ class History:
         self.index = Index(f"{paths.cache}/index-{zlib.crc32(roots.encode()):08x}.sqlite")
         self.unlisted: dict[str, str] = {}
         self._search: Search | None = None
+        self._db: sqlite3.Connection | None = None
+        self._version: object = None
         self._inode = 0
 
     def project(self, directory: str) -> tuple[str, ...]:
@@ -48,17 +51,19 @@ class History:
         return self._refresh(project, lambda update: update.briefly(seconds), rebuild) is not False
 
     def search(self) -> Search | None:
-        """None while there is no index."""
+        """The same one for as long as the index is unchanged; None while there is no index."""
         if (inode := self.index.inode()) != self._inode:
             self.close()
-            self._search = Search(self.index.connect(), self._paths.home) if inode else None
-            self._inode = inode
+            self._db, self._inode = self.index.connect() if inode else None, inode
+        if self._db and (version := self._db.execute("PRAGMA data_version").fetchone()) != self._version:
+            self._search, self._version = Search(self._db, self._paths.home), version
         return self._search
 
     def close(self) -> None:
-        if self._search:
-            self._search.db.close()
-        self._search, self._inode = None, 0
+        if self._db:
+            self._db.close()
+        self._db = self._search = self._version = None
+        self._inode = 0
 
     def _refresh(self, project: tuple[str, ...], work: Callable[[Update], object], rebuild: bool) -> object:
         try:

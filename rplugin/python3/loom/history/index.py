@@ -18,6 +18,7 @@ VERSION = 1
 
 # A passage's id is its file's id, shifted, plus its number. The first two are not conversation.
 SHIFT = 20
+NUMBER = (1 << SHIFT) - 1
 TITLE, LABELS, FIRST_PASSAGE = 0, 1, 2
 
 _SCHEMA = f"""

@@ -22,6 +22,7 @@ class Term:
     def __init__(self, parts: list[str], *, closed: bool = False) -> None:
         self.words = parts
         self.closed = closed
+        self.key = " ".join(parts) + '"' * closed
         tokens = []
         for word in parts:
             if words.is_unspaced(word[0]):
@@ -87,7 +88,8 @@ def parse(text: str, now: float) -> Query:
         elif name and name != "since":
             filters += [(name, value.casefold())] if value else []
         elif parts := words.split(value):
-            terms[(*parts, closing)] = Term(parts, closed=bool(closing))
+            term = Term(parts, closed=bool(closing))
+            terms[term.key] = term
     return Query(list(terms.values()), tuple(dict.fromkeys(filters))[:_FILTER_LIMIT], since)
 
 

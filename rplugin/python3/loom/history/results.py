@@ -5,9 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from loom.history import catalog, excerpts, query
+from loom.history.lookup import OutOfTimeError
 from loom.history.search import Hit, Search
 
 if TYPE_CHECKING:
@@ -16,15 +17,30 @@ if TYPE_CHECKING:
 _SNIPPET_CHARACTERS = 120
 
 
+class Found(NamedTuple):
+    hits: list[Hit]
+    cut_short: bool  # They are the first hits, but time ran out before the limit was reached.
+
+
 def find(
-    search: Search, text: str, scope: tuple[str, ...], limit: int | None, marks: Callable[[], Marks]
-) -> list[Hit]:
+    search: Search,
+    text: str,
+    scope: tuple[str, ...],
+    limit: int | None,
+    marks: Callable[[], Marks],
+    seconds: float = float("inf"),
+) -> Found:
     parsed = query.parse(text, time.time())
-    hits = search.hits(parsed, scope)
+    matching = search.hits(parsed, scope, seconds)
     if wanted := set(catalog.wanted_marks(parsed)):
         marks_of = marks().of
-        hits = (hit for hit in hits if wanted <= set(marks_of(hit.session)))
-    return list(islice(hits, limit))
+        matching = (hit for hit in matching if wanted <= set(marks_of(hit.session)))
+    hits: list[Hit] = []
+    try:
+        hits += islice(matching, limit)
+    except OutOfTimeError:
+        return Found(hits, cut_short=True)
+    return Found(hits, cut_short=False)
 
 
 def snippet(search: Search, hit: Hit) -> str:

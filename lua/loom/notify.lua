@@ -3,7 +3,8 @@ local mode_timer = assert(vim.uv.new_timer())
 
 --- `-- TERMINAL --` or `-- INSERT --` would be drawn over the line at once, so it is held back for a while.
 local function hold_back_mode()
-  if vim.fn.mode():find("[it]") and (vim.o.showmode or mode_timer:is_active()) then
+  -- `nt` too: after a launch, Terminal mode may be about to start.
+  if vim.fn.mode(true):find("[it]") and (vim.o.showmode or mode_timer:is_active()) then
     vim.o.showmode = false
     local restore = vim.schedule_wrap(function()
       vim.o.showmode = true

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from loom import files
@@ -17,7 +17,7 @@ _SCHEMA = (
     f"PRAGMA user_version = {FORMAT}",
 )
 
-Key = tuple[str, str]
+Key = tuple[str, str]  # As in `model`, which would cost a search from the shell the import of msgspec.
 
 
 class Store:
@@ -44,16 +44,20 @@ class Store:
     def pin(self, directory: str, key: Key) -> None:
         self._write("REPLACE INTO pins VALUES (?, ?, ?)", [(directory, *key)])
 
-    def unpin(self, directories: Iterable[str]) -> None:
-        self._write("DELETE FROM pins WHERE directory = ?", [(directory,) for directory in directories])
+    def unpin(self, folder: str) -> None:
+        """With its subdirectories."""
+        self._write("DELETE FROM pins WHERE instr(directory || '/', ?) = 1", [(f"{folder}/",)])
 
-    def worktrees(self, repository: str) -> dict[str, bool]:
-        """The worktrees that loom made of a repository, and whether it has removed each."""
-        rows = self._read("SELECT path, removed FROM worktrees WHERE repository = ?", repository)
-        return {path: bool(removed) for path, removed in rows}
+    def worktrees(self, repository: str, *, removed: bool = False) -> list[str]:
+        """Those that loom made of a repository."""
+        query = "SELECT path FROM worktrees WHERE repository = ? AND removed = ?"
+        return [path for (path,) in self._read(query, repository, removed)]
 
     def past_worktrees(self, repository: str) -> list[str]:
-        return [path for path, removed in self.worktrees(repository).items() if removed]
+        """They only widen the picker's scope, so a damaged store has none."""
+        with suppress(LoomError):
+            return self.worktrees(repository, removed=True)
+        return []
 
     def note_worktree(self, path: str, repository: str, *, removed: bool) -> None:
         self._write("REPLACE INTO worktrees VALUES (?, ?, ?)", [(path, repository, removed)])
@@ -78,7 +82,7 @@ class Store:
                 db.execute(begin)
                 (version,) = db.execute("PRAGMA user_version").fetchone()
                 if version > FORMAT:
-                    raise LoomError("your pins and dismissals were saved by a newer loom; update this one")
+                    raise LoomError("a newer loom saved your pins and dismissals; update this one")
                 yield db, version == 0
         except sqlite3.Error as error:
-            raise LoomError(f"pins and dismissals: {error} ({self._path})") from error
+            raise LoomError(f"{error}: pins and dismissals, in {self._path}") from error

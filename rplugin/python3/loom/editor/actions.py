@@ -6,7 +6,7 @@ from typing import Any
 
 from loom.editor.host import Host, Reporter
 from loom.effects import Effect, Notice
-from loom.launch import branching, resume, tidying
+from loom.launch import branching, forks, keeping, resume, task_files, visits
 from loom.launch.desk import Desk
 from loom.log import logger
 
@@ -14,13 +14,14 @@ ACTIONS: dict[str, Callable[..., Iterator[Effect]]] = {
     "new": resume.new,
     "toggle": resume.toggle,
     "resume": resume.resume,
-    "fork": resume.fork,
-    "go_to": resume.go_to,
-    "next": resume.next_waiting,
+    "fork": forks.fork,
+    "go_to": visits.go_to,
+    "next": visits.next_waiting,
     "worktree": branching.worktree,
     "remove_worktree": branching.remove_worktree,
-    "toggle_keep": tidying.toggle_keep,
-    "delete_tasks": tidying.delete_tasks,
+    "toggle_keep": keeping.toggle_keep,
+    "unkeep": keeping.unkeep,
+    "delete_tasks": task_files.delete_tasks,
 }
 
 

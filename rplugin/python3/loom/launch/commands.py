@@ -1,5 +1,6 @@
 """Turning what an adapter asks for into a launch plan, with the user's own command and flags."""
 
+import os
 import shutil
 from typing import Any
 
@@ -26,17 +27,12 @@ class Commands:
         names = sorted(self._agents, key=lambda name: name != self._options.agent)
         return [self._agents[name] for name in names if name in self._options.agents and self._found(name)]
 
-    def default(self) -> Agent[Any]:
-        """The one that the user has chosen, else the first that is installed."""
-        if self._options.agent:
-            return self.agent(self._options.agent)
-        if not (installed := self.installed()):
-            raise LoomError("no agent found: install claude, codex or gemini, or set agents.<name>.cmd")
-        return installed[0]
-
-    def agent(self, name: str) -> Agent[Any]:
-        """An agent that can be launched now."""
-        if name not in self._options.agents or name not in self._agents:
+    def agent(self, name: str = "") -> Agent[Any]:
+        """One that can be launched now. By default the user's choice, else the first that is installed."""
+        name = name or self._options.agent or next((each.name for each in self.installed()), "")
+        if not name:
+            raise LoomError("no agent found: install claude, codex or gemini")
+        if name not in self._options.agents:
             raise LoomError(f"cannot start {name!r}; choose one of {', '.join(sorted(self._options.agents))}")
         if not self._found(name):
             raise LoomError(
@@ -54,13 +50,18 @@ class Commands:
         attaches: bool = False,
         stands_for: str = "",
     ) -> Launch:
-        cmd = self._options.agents[agent.name].cmd
+        cmd = self._cmd(agent.name)
         if continues:
             command += agent.same_model(continues, cmd)
         if self._options.task_tools and not attaches and agent.task_tools(cwd, cmd, self._paths) is None:
             command = agent.enable_task_tools() + command
         unset = [variable for each in self._agents.values() for variable in each.child_variables]
-        return Launch([*cmd, *command.args], cwd, command.env, unset, agent.name, command.id, stands_for)
+        env = command.env | {"PWD": cwd}  # Neovim would pass on its own.
+        return Launch([*cmd, *command.args], cwd, env, unset, agent.name, command.id, stands_for)
+
+    def _cmd(self, name: str) -> list[str]:
+        program, *flags = self._options.agents[name].cmd
+        return [os.path.expanduser(program), *flags]
 
     def _found(self, name: str) -> bool:
-        return shutil.which(self._options.agents[name].cmd[0], path=self._search_path) is not None
+        return shutil.which(self._cmd(name)[0], path=self._search_path) is not None

@@ -2,13 +2,18 @@
 
 import os
 from contextlib import closing
+from typing import Any
 
 from loom import agents
+from loom.agents.adapter import Agent
+from loom.errors import LoomError
 from loom.history import background, catalog
 from loom.history.history import History
 from loom.launch.commands import Commands
+from loom.launch.failure import failure_of
 from loom.launch.here import Here
 from loom.launch.keep import Keeper
+from loom.launch.locate import Located, locate
 from loom.model import Key
 from loom.options import Options
 from loom.paths import Paths
@@ -38,3 +43,17 @@ class Desk:
         index = History(self.paths).index
         with index.explained(), closing(index.connect()) as db:
             return catalog.newest_in(db, os.path.realpath(self.here.cwd))
+
+    def recover(self, agent: Agent[Any], id: str) -> Located | None:
+        """Locates a session, having put back from its kept copy whatever the agent has pruned."""
+        located = locate(agent, id)
+        if not self.keeper.holds(agent, id) or (located and located.error):
+            return located
+        try:
+            self.keeper.restore(agent, id, pruned=located is None)
+        except OSError as error:
+            raise failure_of(error, "the kept copy is not put back") from error
+        if located := located or locate(agent, id):
+            return located
+        emptied = [path for path, stem in agent.layout.transcripts() if stem in (id, id[:8])]
+        raise LoomError(f"an emptied transcript is in the kept copy's way; move {' '.join(emptied)}")

@@ -1,6 +1,7 @@
 """The one place where git is run."""
 
 import os
+import signal
 import subprocess
 
 from loom.errors import LoomError
@@ -26,7 +27,7 @@ class Git:
         except FileNotFoundError:
             raise LoomError("git not found: install it to use worktrees") from None
         if done.returncode:
-            lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"{args[0]} failed"]
+            lines = done.stderr.decode(errors="replace").strip().splitlines() or [_ending(done.returncode)]
             line = next((line for line in lines if line.startswith(("fatal: ", "error: "))), lines[-1])
             raise GitError(f"git: {line.removeprefix('fatal: ').removeprefix('error: ')}")
         return os.fsdecode(done.stdout)
@@ -40,3 +41,7 @@ class Git:
 
     def fields(self, command: str, *args: str) -> list[str]:
         return self.run(command, "-z", *args).split("\0")[:-1]
+
+
+def _ending(status: int) -> str:
+    return (status < 0 and signal.strsignal(-status)) or f"exited with status {status}"

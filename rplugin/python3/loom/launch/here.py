@@ -1,5 +1,7 @@
 """The editor as it was when the user asked for something."""
 
+import os
+
 from msgspec import Struct
 
 from loom.model import Block, Key, Terminal
@@ -14,9 +16,20 @@ class Here(Struct, frozen=True):
     terminals: list[Terminal]  # Those that still run.
     sessions: dict[int, Key]  # The session in each terminal buffer, running or not.
 
+    def block(self, agent: str, id: str) -> Block | None:
+        return next((block for block in self.blocks if block.key == (agent, id)), None)
+
+    def current_terminal(self) -> Terminal | None:
+        """The one that the user is at, if loom launched it."""
+        return next((each for each in self.terminals if each.buffer == self.buffer and each.agent), None)
+
     def terminal_of(self, id: str) -> int:
-        """The buffer in which a session runs, or 0."""
+        """The buffer in which a session runs, or the fresh one that stands for it; else 0."""
         for terminal in self.terminals:
-            if id in (self.sessions.get(terminal.buffer, ("", ""))[1], terminal.stands_for) and id:
+            if id in (self.sessions.get(terminal.buffer, ("", ""))[1], terminal.stands_for):
                 return terminal.buffer
         return 0
+
+    def existing(self, *directories: str) -> str:
+        """The first of the directories that exists, else this one."""
+        return next(filter(os.path.isdir, directories), self.cwd)

@@ -2,8 +2,14 @@
 
 import subprocess
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from loom.processes import Processes
+
+
+class _Pane(NamedTuple):
+    id: str
+    name: str
 
 
 class Whereabouts:
@@ -11,13 +17,11 @@ class Whereabouts:
         self._pid = pid
         self._processes = processes
         self._env = env
-        panes = self._tmux("list-panes", "-a", "-F", "#{pane_pid} #{pane_id} #S:#I.#P") if pid else None
-        by_pid = {int(row[0]): row[1:] for row in (line.split(" ", 2) for line in (panes or "").splitlines())}
-        self._pane = next((by_pid[each] for each in processes.lineage(pid) if each in by_pid), None)
+        self._pane = self._find_pane() if pid else None
 
     def describe(self) -> str:
         if self._pane:
-            return f"in tmux pane {self._pane[1]}"
+            return f"in tmux pane {self._pane.name}"
         if not self._pid:
             return "outside this editor"
         tty = self._processes.tty(self._pid)
@@ -27,10 +31,17 @@ class Whereabouts:
         """Switches to the agent's tmux pane, if it has one and this editor is in tmux too."""
         if not (self._pane and self._env.get("TMUX")):
             return False
-        target = "-t", self._pane[0]
+        target = "-t", self._pane.id
         selected = self._tmux("select-window", *target, ";", "select-pane", *target) is not None
-        self._tmux("switch-client", *target)
+        self._tmux("switch-client", *target)  # The pane may be another session's.
         return selected
+
+    def _find_pane(self) -> _Pane | None:
+        """The editor's own pane doesn't count: going there would show nothing."""
+        listing = self._tmux("list-panes", "-a", "-F", "#{pane_pid} #{pane_id} #S:#I.#P") or ""
+        rows = (line.split(" ", 2) for line in listing.splitlines())
+        panes = {int(pid): _Pane(id, name) for pid, id, name in rows if id != self._env.get("TMUX_PANE")}
+        return next((panes[pid] for pid in self._processes.lineage(self._pid) if pid in panes), None)
 
     def _tmux(self, *args: str) -> str | None:
         try:

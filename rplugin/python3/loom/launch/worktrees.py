@@ -5,8 +5,9 @@ import shutil
 from contextlib import ExitStack
 from itertools import count
 
-from loom.errors import LoomError, cause
+from loom.errors import LoomError
 from loom.launch.carry import carry
+from loom.launch.failure import failure_of
 from loom.launch.git import Git
 from loom.paths import within
 from loom.repository import Repository, find_repository
@@ -43,8 +44,10 @@ class Source:
         valid = branch[0] != "-" and branch not in ("HEAD", "@") and "\0" not in branch
         if not valid or self._git.value("check-ref-format", f"refs/heads/{branch}") is None:
             raise LoomError(f"{branch!r} is not a valid branch name")
-        if self._git.value("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}"):
-            raise LoomError(f"branch {branch} already exists; choose another name")
+        for other in _branches(self._git):
+            if within(branch, other) or within(other, branch):  # To git, `a/b` makes `a` a folder.
+                clash = "already exists" if other == branch else "is in the way"
+                raise LoomError(f"branch {other} {clash}; choose another name")
         # A submodule's worktree would otherwise land inside the project around it.
         outer = Git(self.repository.main).value("rev-parse", "--show-superproject-working-tree")
         beside = f"{outer}-{os.path.basename(self.repository.main)}" if outer else self.repository.main
@@ -61,14 +64,15 @@ class Source:
                 os.mkdir(path)
                 undo.callback(shutil.rmtree, path, ignore_errors=True)
                 self._git.run("branch", "--no-track", branch, self._head)
-                undo.callback(self._git.value, "branch", "-D", branch)
+                undo.callback(self._git.value, "update-ref", "-d", f"refs/heads/{branch}")
                 undo.callback(self._git.value, "worktree", "remove", "--force", "--force", path)
                 self._git.run("worktree", "add", "--quiet", path, branch)
                 nested = carry(self._git, Git(path), self._head)
+                store.unpin(path)  # Of an earlier worktree in this place.
                 store.note_worktree(path, self.repository.git_dir, removed=False)
                 undo.pop_all()
         except OSError as error:
-            raise LoomError(f"no worktree made: {cause(error)}") from error
+            raise failure_of(error, "no worktree made") from error
         return nested
 
 
@@ -82,7 +86,7 @@ def repository_of(directory: str) -> Repository:
 def branch_suggestions(directory: str) -> list[str]:
     """A free name after the current branch's, and the folders that other branches are in."""
     git = Git(directory)
-    taken = (git.value("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split()
+    taken = _branches(git)
     current = git.value("branch", "--show-current") or "fork"
     free = next(name for number in count(2) if (name := f"{current}-{number}") not in taken)
     return [free, *sorted({name.rpartition("/")[0] + "/" for name in taken if "/" in name})] if taken else []
@@ -103,4 +107,8 @@ def remove(path: str, store: Store) -> None:
     repository = repository_of(path)
     Git(repository.git_dir).run("worktree", "remove", path)
     store.note_worktree(path, repository.git_dir, removed=True)
-    store.unpin(directory for directory in store.pins() if within(directory, path))
+    store.unpin(path)
+
+
+def _branches(git: Git) -> list[str]:
+    return (git.value("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split()

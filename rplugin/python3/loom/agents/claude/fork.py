@@ -3,6 +3,7 @@
 import os
 import shutil
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -38,27 +39,38 @@ def copy_session(
 
 
 def _copy_transcript(source: ClaudeTranscript, id: str, move: Move, path: str) -> None:
+    title = f"{source.title} ({move.branch or 'fork'})".strip()
+    with files.replacing(path) as file:
+        for records in _moved_records(source.path, id, move):
+            file.write(_ENCODER.encode_lines(records))
+        file.write(_ENCODER.encode_lines([{"type": "custom-title", "customTitle": title, "sessionId": id}]))
+
+
+def _moved_records(path: str, id: str, move: Move) -> Iterator[list[dict[str, Raw]]]:
+    """A batch at a time. Only the fields that change are decoded, and each of their few values once."""
     replaced = {"sessionId": _raw(id)} | ({"gitBranch": _raw(move.branch)} if move.branch else {})
 
     @lru_cache
     def moved(cwd: bytes) -> Raw:
-        return _raw(rebase(jsonl.parse(cwd, _TEXT) or "", move.source, move.target))
+        return _raw(rebase(_text(cwd), move.source, move.target))
 
     placed = False
-    with files.replacing(path) as file:
-        for records in jsonl.batches(source.path, jsonl.Cursor(), _FIELDS):
-            records = [
-                each for each in records if jsonl.parse(each.get("type", '""'), _TEXT) not in _LEFT_OUT
-            ]
-            for record in records:
-                record.update({field: value for field, value in replaced.items() if field in record})
-                if "cwd" in record:
-                    # The first one is the session's home.
-                    record["cwd"] = moved(bytes(record["cwd"])) if placed else _raw(move.cwd)
-                    placed = True
-            file.write(_ENCODER.encode_lines(records))
-        title = f"{source.title} ({move.branch or 'fork'})".strip()
-        file.write(_ENCODER.encode_lines([{"type": "custom-title", "customTitle": title, "sessionId": id}]))
+    for batch in jsonl.batches(path, jsonl.Cursor(), _FIELDS):
+        records = [record for record in batch if _text(bytes(record.get("type", b""))) not in _LEFT_OUT]
+        for record in records:
+            for field, value in replaced.items():
+                if field in record:
+                    record[field] = value
+            if "cwd" in record:
+                # The first one is the session's home.
+                record["cwd"] = moved(bytes(record["cwd"])) if placed else _raw(move.cwd)
+                placed = True
+        yield records
+
+
+@lru_cache
+def _text(value: bytes) -> str:
+    return jsonl.parse(value, _TEXT) or ""
 
 
 def _raw(text: str) -> Raw:

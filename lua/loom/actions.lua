@@ -5,9 +5,10 @@ local host = require("loom.host")
 local M = {}
 
 --- The directory and buffer of the user's own window, also from within one of loom's.
+---@param win? integer
 ---@return { cwd: string, buffer: integer, path: string }
-function M.here()
-  local win = float.origin()
+function M.here(win)
+  win = win or float.origin()
   return {
     cwd = vim.api.nvim_win_call(win, vim.fn.getcwd),
     buffer = vim.api.nvim_win_get_buf(win),

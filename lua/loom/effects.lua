@@ -44,7 +44,7 @@ function effects.focus(focus)
 end
 
 ---@param ask { prompt: string, choices: loom.Choice[] }
-effects.ask = vim.schedule_wrap(function(ask)
+function effects.ask(ask)
   local here = require("loom.actions").here()
   local function label(choice)
     return choice.label
@@ -56,10 +56,10 @@ effects.ask = vim.schedule_wrap(function(ask)
       answer(choice.method, choice.params, here)
     end
   end)
-end)
+end
 
 ---@param input { prompt: string, method: string, params: table, field: string }
-effects.input = vim.schedule_wrap(function(input)
+function effects.input(input)
   local here = require("loom.actions").here()
   vim.ui.input({ prompt = input.prompt }, function(text)
     input.params[input.field] = vim.trim(text or "")
@@ -67,9 +67,25 @@ effects.input = vim.schedule_wrap(function(input)
       answer(input.method, input.params, here)
     end
   end)
-end)
+end
+
+--- Waits for the command line, which may hold an earlier question, and for its window, which allows no other.
+---@param effect { effect: string }
+local function carry_out(effect)
+  local freed = (vim.fn.getcmdtype() ~= "" and "CmdlineLeave")
+    or (vim.fn.getcmdwintype() ~= "" and "CmdwinLeave")
+  if freed then
+    local retry = vim.schedule_wrap(function()
+      carry_out(effect)
+    end)
+    vim.api.nvim_create_autocmd(freed, { once = true, callback = retry })
+    return
+  end
+  local ok, problem = pcall(effects[effect.effect], effect)
+  if not ok then
+    notify(tostring(problem):match("E%d+: .*") or tostring(problem), "ERROR")
+  end
+end
 
 host.on("down", require("loom.ui.float").close_all)
-host.on("effect", function(effect)
-  effects[effect.effect](effect)
-end)
+host.on("effect", vim.schedule_wrap(carry_out)) -- A question would hold up the host's other messages.

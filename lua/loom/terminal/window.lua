@@ -17,11 +17,12 @@ local function is_float(win)
   return vim.api.nvim_win_get_config(win).relative ~= ""
 end
 
---- The window in this tab that was opened for an agent, and still shows one.
+--- The last window in this tab that shows an agent.
+---@param floating boolean
 ---@return integer?
-local function agent_window()
+local function agent_window(floating)
   return vim.iter(vim.api.nvim_tabpage_list_wins(0)):rfind(function(win)
-    return vim.w[win].loom_layout and vim.b[vim.api.nvim_win_get_buf(win)].loom_terminal ~= nil
+    return is_float(win) == floating and vim.b[vim.api.nvim_win_get_buf(win)].loom_terminal ~= nil
   end)
 end
 
@@ -31,8 +32,8 @@ local layouts = {}
 
 --- Agents share one column at the side. When that is full, the last gives up its window.
 function layouts.split(buf)
-  local neighbour = agent_window()
-  if neighbour and not is_float(neighbour) then
+  local neighbour = agent_window(false)
+  if neighbour then
     local full = vim.api.nvim_win_get_height(neighbour) <= 2 * MIN_HEIGHT
     return full and neighbour or vim.api.nvim_open_win(buf, false, { split = "below", win = neighbour })
   end
@@ -44,7 +45,12 @@ end
 
 function layouts.float(buf)
   local look = { relative = "editor", border = float.border(), zindex = 40 }
-  return agent_window() or vim.api.nvim_open_win(buf, false, vim.tbl_extend("error", box(), look))
+  local win = agent_window(true) or vim.api.nvim_open_win(buf, false, vim.tbl_extend("error", box(), look))
+  local terminal = vim.b[buf].loom_terminal
+  local title = terminal and ("%s in %s"):format(terminal.agent, vim.fs.basename(terminal.cwd))
+  float.label(win, "title", title or "") -- A float has no statusline to say whose it is.
+  vim.w[win].loom_float = true
+  return win
 end
 
 function layouts.tab(buf)
@@ -52,17 +58,36 @@ function layouts.tab(buf)
   return vim.api.nvim_get_current_win()
 end
 
-function layouts.current()
-  return vim.api.nvim_get_current_win()
+function layouts.current(buf)
+  return vim.wo.winfixbuf and layouts.split(buf) or vim.api.nvim_get_current_win()
 end
 
 --- Puts a buffer in a window, whatever unsaved work that hides.
 ---@param win integer
 ---@param buf integer
-function M.fill(win, buf)
+local function fill(win, buf)
   vim.api.nvim_win_call(win, function()
-    vim.cmd("hide buffer " .. buf)
+    -- From one terminal to the next, the alternate buffer stays the user's own.
+    vim.cmd.buffer({ buf, mods = { hide = true, keepalt = vim.bo.buftype == "terminal" } })
   end)
+  if vim.b[buf].loom_terminal then
+    vim.wo[win][0].cursorline = false
+  end
+end
+
+--- Puts a buffer in another's windows, and deletes the other.
+---@param buf integer
+---@param replaced integer
+---@return integer? win One of those windows.
+function M.take_over(buf, replaced)
+  local wins = vim.fn.win_findbuf(replaced)
+  for _, win in ipairs(wins) do
+    fill(win, buf)
+  end
+  if vim.api.nvim_buf_is_valid(replaced) then
+    vim.api.nvim_buf_delete(replaced, { force = true })
+  end
+  return wins[1]
 end
 
 --- Goes to a window on the buffer, which it opens if there is none.
@@ -71,10 +96,8 @@ function M.show(buf)
   local win = vim.fn.bufwinid(buf)
   win = win ~= -1 and win or vim.fn.win_findbuf(buf)[1]
   if not win then
-    local layout = config.get().terminal.layout
-    win = layouts[layout](buf)
-    vim.w[win].loom_layout = layout
-    M.fill(win, buf)
+    win = layouts[config.get().terminal.layout](buf)
+    fill(win, buf)
   end
   vim.api.nvim_set_current_win(win)
 end
@@ -83,11 +106,11 @@ end
 ---@param buf integer
 function M.hide(buf)
   local win = vim.fn.bufwinid(buf)
-  if vim.w[win].loom_layout == "current" or not pcall(vim.api.nvim_win_hide, win) then
+  if config.get().terminal.layout == "current" or not pcall(vim.api.nvim_win_hide, win) then
     local previous = vim.api.nvim_win_call(win, function()
       return vim.fn.bufnr("#")
     end)
-    M.fill(win, previous > 0 and previous ~= buf and previous or vim.api.nvim_create_buf(true, false))
+    fill(win, previous > 0 and previous ~= buf and previous or vim.api.nvim_create_buf(true, false))
   end
 end
 
@@ -95,7 +118,7 @@ vim.api.nvim_create_autocmd("VimResized", {
   group = vim.api.nvim_create_augroup("loom.terminal.window", {}),
   callback = function()
     for _, win in ipairs(vim.api.nvim_list_wins()) do
-      if vim.w[win].loom_layout == "float" and is_float(win) then
+      if vim.w[win].loom_float and is_float(win) then
         float.place(win, box())
       end
     end

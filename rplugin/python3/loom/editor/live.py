@@ -28,6 +28,7 @@ from loom.views.text import one_line
 
 _TICK_SECONDS = 1.8  # So that a change is on the statusline within two.
 _FAST_TICK_SECONDS = 0.1
+_ACTION_PATIENCE_SECONDS = 0.25
 
 
 class Live:
@@ -109,7 +110,7 @@ class Live:
             self.tick()
 
     def here(self, cwd: str, buffer: int, path: str) -> Here:
-        self.tick()
+        self._tick_fully()
         terminals = self.poller.terminals
         sessions: dict[int, Key] = {link.buffer: key for key, link in terminals.links.items() if link.buffer}
         ended = {link.buffer for link in terminals.links.values() if link.ended_at}
@@ -134,7 +135,7 @@ class Live:
 
     def dismiss_current(self, buffer: int) -> None:
         """This terminal's session, else the one that the user picks."""
-        self.tick()
+        self._tick_fully()
         if block := next((block for block in self.board.blocks if block.buffer == buffer), None):
             self.press("dismiss", target(block))
         elif self.board.blocks:
@@ -149,6 +150,13 @@ class Live:
             self._host.emit("effect", Ask("Clear which session?", choices))
         else:
             raise LoomError("nothing to clear")
+
+    def _tick_fully(self) -> None:
+        """A session has no block until its transcript is read, and an action must not overlook it."""
+        self.tick()
+        if self.poller.behind:
+            self.poller.catch_up(_ACTION_PATIENCE_SECONDS)
+            self.tick()
 
     def _catch_up(self, until: float) -> None:
         """Reads in slices, between which the editor's requests are answered."""

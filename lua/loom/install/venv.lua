@@ -22,6 +22,17 @@ local function read(path)
   end
 end
 
+--- Not `sha256()`, whose first call spends 4 ms on a self-test.
+---@param text string
+---@return string
+local function digest(text)
+  local sum = 0
+  for place = 1, #text do
+    sum = (sum * 257 + text:byte(place)) % (2 ^ 40 - 87)
+  end
+  return ("%010x"):format(sum)
+end
+
 --- One of loom's XDG folders, as paths.py has them.
 ---@param variable string
 ---@param default string
@@ -60,7 +71,7 @@ function M.of(root, main)
   for requirement in project:match("\ndependencies = (%b[])"):gmatch('\n%s*"(.-)"') do
     table.insert(requirements, requirement)
   end
-  local name = vim.fn.sha256(plugin .. table.concat(requirements)):sub(1, 12)
+  local name = digest(plugin .. table.concat(requirements))
   local path = M.folder("XDG_DATA_HOME", ".local/share") .. "/venvs/" .. name
   return setmetatable({
     plugin = plugin,

@@ -78,6 +78,11 @@ def test_each_agent_has_its_command_folder_task_lists_and_retention(home, editor
     assert not (home.path / "ran").exists()
 
 
+def test_gemini_is_not_said_to_get_task_lists_from_loom(home, editor):
+    home.script("gemini", "")
+    assert "task lists are off; to have them always on,\n  add " in section(report(editor()), "Gemini")
+
+
 def test_unknown_and_invalid_options_are_named(editor):
     text = report(editor(config={"stael": "1h", "terminal": {"layout": "left"}}))
     assert "WARNING unknown option: stael" in text

@@ -21,6 +21,7 @@ from loom.history import index
 from loom.history.history import History
 from loom.history.scan import Scan
 from loom.install import load_everything
+from loom.model import Command
 from loom.options import Options
 from loom.paths import Paths
 from loom.store import Store
@@ -109,16 +110,19 @@ class _Examination:
         if setting:
             return Finding("ok", "task lists are on")
         if setting is False:
-            state = "are switched off in your settings"
+            state = "switched off in your settings"
+        elif self._options.task_tools and agent.enable_task_tools() != Command():
+            state = "on only when loom starts it"
         else:
-            state = "are on only when loom starts it" if self._options.task_tools else "are off"
-        return Finding("info", f"task lists {state}", f"To have them everywhere, {agent.task_tools_advice}")
+            state = "off"
+        return Finding("info", f"task lists are {state}; to have them always on,", agent.task_tools_advice)
 
     def _index(self) -> Iterator[Finding]:
         cache = History(self._paths).index
         if not cache.inode():
             yield Finding("info", "not built yet; :LoomSessions builds it")
             return
+        yield Finding("info", self._paths.shorten(cache.path))
         try:
             with cache.explained(), closing(cache.connect()) as db:
                 yield from self._indexed(db)
@@ -126,10 +130,6 @@ class _Examination:
             yield Finding("warn", str(error), ":LoomSessions rebuilds it")
         except LoomError as error:
             yield Finding("error", str(error), "Make room on the disk, or mend the folder's permissions")
-        else:
-            yield Finding(
-                "info", f"{self._paths.shorten(cache.path)}: {os.stat(cache.path).st_size / 1e6:.1f} MB"
-            )
 
     def _indexed(self, db: sqlite3.Connection) -> Iterator[Finding]:
         if db.execute("PRAGMA user_version").fetchone() != (index.VERSION,):
@@ -141,7 +141,11 @@ class _Examination:
         for path, skipped, error in rows:
             if (skipped or error) and path not in scan.gone:
                 self._skipped[path] = error or f"{_count(skipped, 'record')} damaged or too large"
-        yield Finding("ok", f"{_count(sum(not error for _, _, error in rows), 'transcript')} indexed")
+        (size,) = db.execute(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        ).fetchone()
+        indexed = _count(sum(not error for _, _, error in rows), "transcript")
+        yield Finding("ok", f"{indexed} indexed, in {size / 1e6:.1f} MB")
         if unread := [change for change in scan.changes if change.path not in self._skipped]:
             yield Finding("info", f"{len(unread)} new or changed since; :LoomSessions reads them")
 

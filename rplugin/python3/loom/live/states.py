@@ -13,7 +13,11 @@ def block_for(sighting: Sighting, link: Link | None) -> Block | None:
     checklist = sighting.checklist if sighting.checklist.unfinished else Checklist()
     if presence.state == "unknown" and not (checklist.tasks or transcript.turn_open):
         return None
-    state: State = presence.state or ("working" if transcript.turn_open else "idle")
+    if link and link.ended_at and presence.alive:
+        link = None  # It goes on elsewhere.
+    # The daemon's turn runs on from before a terminal attached to it.
+    turn_open = link.turn_open(transcript) if link and not presence.daemon else transcript.turn_open
+    state: State = presence.state or ("working" if turn_open else "idle")
     recorded = (transcript.prompted_at if state == "working" else 0) or transcript.updated_at
     since = (presence.since or recorded) if presence.state else (recorded or presence.since)
     unseen = presence.state in (None, "unknown") and not (link and not link.ended_at)
@@ -44,6 +48,8 @@ def _with_terminal(sighting: Sighting, link: Link | None) -> Presence | None:
     presence = sighting.presence
     if link is None or presence is None:
         return presence
+    if link.ended_at and link.pid == presence.pid and not sighting.transcript.turn_open:
+        return None  # After /new, Codex holds the old thread's lock for another minute.
     if presence.state != "unknown":
         return link.titled or presence if presence.alive else presence
     if link.ended_at:

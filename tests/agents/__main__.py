@@ -24,7 +24,7 @@ def main() -> None:
 
     # As `testpaths`, this folder is only the default: a test named in the arguments runs alone.
     pytest = [sys.executable, "-m", "pytest", "-o", f"testpaths={os.path.relpath(Path(__file__).parent)}"]
-    os.execv(sys.executable, [*pytest, *sys.argv[1:]])
+    os.execv(sys.executable, [*pytest, "-n", "2", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.agents.protocols import Call, Protocol, Request, ScriptError, protocol_for
-from tests.agents.script import Answer, Hold, Plan, ReportCwd, Shell, Step
+from tests.agents.script import Answer, Hold, Plan, ReportCwd, Shell, Step, Write
 
 
 class FakeApi(ThreadingHTTPServer):
@@ -60,6 +60,8 @@ class FakeApi(ThreadingHTTPServer):
                 yield from protocol.plan(tasks, lambda: self.requests[-1])
             case Shell(command):
                 yield protocol.shell(command, approval=True)
+            case Write(path, line):
+                yield protocol.write(str(path), line)
             case ReportCwd():
                 # The prompt names the directory too, so the shell's answer needs a mark of its own.
                 mark = f"cwd-{len(self.requests)}"

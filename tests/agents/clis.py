@@ -1,19 +1,22 @@
-"""The real CLIs: how to point each at the fake API, and how to work its screen."""
+"""The real CLIs: how to point each at the fake API, and what its screen says."""
 
 import json
-import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from tests.agents.terminal import Terminal
+import pytest
 
 DUMMY_KEY = "dummy-key-for-the-fake-api"
 
 
 class Cli(ABC):
     name: str  # The command, and loom's name for the agent.
+    product: str
     ready_text: str
     approval_text: str
+    waiting_reason = "needs approval"  # As loom words it.
+    clear_command = "/clear"
+    clear_question = ""
 
     def __init__(self, home: Path, api_url: str) -> None:
         self.home = home
@@ -23,31 +26,8 @@ class Cli(ABC):
     def env(self) -> dict[str, str]: ...
 
     @abstractmethod
-    def prepare(self, repo: Path, *, task_lists: bool = False) -> None:
-        """Write settings under which the CLI opens straight on its prompt, in `repo` and its worktrees.
-
-        `task_lists` switches lists on as a user would. Without it they stay off unless loom does that,
-        which it cannot for Gemini: the tracker has only a setting.
-        """
-
-    def wait_until_ready(self, terminal: Terminal) -> None:
-        terminal.see(self.ready_text)
-
-    def prompt(self, terminal: Terminal, text: str) -> None:
-        """Type and submit text that is short enough to fit on one line."""
-        self.wait_until_ready(terminal)
-        shown = terminal.text.count(text)
-        terminal.send(text)
-        terminal.until(lambda: terminal.text.count(text) > shown, f"the echo of {text!r}")
-        _pause()
-        terminal.send("\r")
-
-    def approve(self, terminal: Terminal) -> None:
-        """Allow the pending call once, which is the first choice in every CLI."""
-        terminal.see(self.approval_text)
-        _pause()
-        terminal.send("\r")
-        terminal.until(lambda: self.approval_text not in terminal.text, "the question to close")
+    def prepare(self, repo: Path) -> None:
+        """Write settings under which the CLI opens straight on its prompt, in `repo` and its worktrees."""
 
     def _write(self, name: str, text: str) -> None:
         path = self.home / name
@@ -57,8 +37,10 @@ class Cli(ABC):
 
 class Claude(Cli):
     name = "claude"
-    ready_text = "? for shortcuts"
+    product = "Claude Code"
+    ready_text = "manual mode on"
     approval_text = "Do you want to proceed?"
+    waiting_reason = "needs permission"
 
     def env(self):
         return {
@@ -69,7 +51,7 @@ class Claude(Cli):
             "DISABLE_AUTOUPDATER": "1",
         }
 
-    def prepare(self, repo, *, task_lists=False):
+    def prepare(self, repo):
         state = {
             "hasCompletedOnboarding": True,
             "hasSeenAutoDefaultNudge": True,
@@ -77,31 +59,31 @@ class Claude(Cli):
             "customApiKeyResponses": {"approved": [DUMMY_KEY[-20:]], "rejected": []},
             "projects": {str(repo): {"hasTrustDialogAccepted": True}},
         }
-        settings = {
-            "permissions": {"defaultMode": "default"},  # In auto mode a model approves, not the user.
-            "env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"} if task_lists else {},
-        }
+        # In auto mode a model approves, not the user.
+        settings = {"permissions": {"defaultMode": "default", "allow": ["Write"]}}
         self._write(".claude.json", json.dumps(state))
         self._write(".claude/settings.json", json.dumps(settings))
 
 
 class Codex(Cli):
     name = "codex"
+    product = "Codex"
     ready_text = "? for shortcuts"
     approval_text = "Would you like to run the following command?"
+    clear_command = "/new"
+    clear_question = "Where should the new conversation run?"
 
     def env(self):
         return {"FAKE_API_KEY": DUMMY_KEY}
 
-    def prepare(self, repo, *, task_lists=False):
-        # The daemon is off because it copies 400 MB into the home and outlives its terminal.
+    def prepare(self, repo, *, daemon=False):
+        # The daemon is off by default here: it copies 400 MB into the home and outlives its terminal.
         settings = f"""\
 model_provider = "fake"
 check_for_update_on_startup = false
 analytics.enabled = false
-features = {{ daemon_auto_start = false, plugins = false, apps = false }}
+features = {{ daemon_auto_start = {json.dumps(daemon)}, plugins = false, apps = false }}
 projects.{json.dumps(str(repo))}.trust_level = "trusted"
-{"tools.update_plan.enabled = true" if task_lists else ""}
 
 [model_providers.fake]
 name = "fake"
@@ -114,31 +96,36 @@ env_key = "FAKE_API_KEY"
 
 class Gemini(Cli):
     name = "gemini"
+    product = "Gemini"
     ready_text = "Type your message"
     approval_text = "Allow once"
 
     def env(self):
         return {"GOOGLE_GEMINI_BASE_URL": self.api_url, "GEMINI_API_KEY": DUMMY_KEY}
 
-    def prepare(self, repo, *, task_lists=False):
+    def prepare(self, repo):
         settings = {
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
             "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
+            "experimental": {"taskTracker": True},  # The others' lists are left for loom to switch on.
         }
-        if task_lists:
-            settings["experimental"] = {"taskTracker": True}
         policy = """\
 [[rule]]
 toolName = "run_shell_command"
 commandPrefix = ["echo", "pwd"]
 decision = "allow"
 priority = 100
+
+[[rule]]
+toolName = "write_file"
+decision = "allow"
+priority = 100
 """
         self._write(".gemini/settings.json", json.dumps(settings))
-        self._write(".gemini/policies/report-cwd.toml", policy)
+        self._write(".gemini/policies/no-approval.toml", policy)
 
 
-def _pause() -> None:
-    """The CLIs take an Enter that comes at once for part of a paste, or for a slip of the hand."""
-    time.sleep(0.5)
+def only(*kinds: type[Cli]) -> pytest.MarkDecorator:
+    """Run a test with these CLIs, not with all."""
+    return pytest.mark.parametrize("cli", kinds, indirect=True, ids=lambda kind: kind.name)

@@ -32,7 +32,7 @@ class Request:
 @dataclass(frozen=True)
 class Call:
     tool: str
-    arguments: Json
+    arguments: Json | str
 
 
 class ScriptError(Exception):
@@ -54,6 +54,9 @@ class Protocol(ABC):
 
     @abstractmethod
     def shell(self, command: str, *, approval: bool) -> Call: ...
+
+    @abstractmethod
+    def write(self, path: str, line: str) -> Call: ...
 
     @abstractmethod
     def encode(self, reply: Call | str, request: Request) -> tuple[str, str]:
@@ -80,6 +83,9 @@ class Anthropic(Protocol):
 
     def shell(self, command, *, approval):
         return Call("Bash", {"command": command})
+
+    def write(self, path, line):
+        return Call("Write", {"file_path": path, "content": f"{line}\n"})
 
     def encode(self, reply, request):
         if isinstance(reply, Call):
@@ -125,6 +131,9 @@ class OpenAi(Protocol):
     def shell(self, command, *, approval):
         escalation = {"sandbox_permissions": "require_escalated", "justification": "Scripted"}
         return Call("exec_command", {"cmd": command, **(escalation if approval else {})})
+
+    def write(self, path, line):
+        return Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch")
 
     def encode(self, reply, request):
         usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
@@ -184,6 +193,9 @@ class Google(Protocol):
 
     def shell(self, command, *, approval):
         return Call("run_shell_command", {"command": command})
+
+    def write(self, path, line):
+        return Call("write_file", {"file_path": path, "content": f"{line}\n"})
 
     def encode(self, reply, request):
         if isinstance(reply, Call):

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 Status = Literal["pending", "in_progress", "completed"]
@@ -19,6 +20,14 @@ class Shell:
     """Run a command once the user has approved it. It must write: a CLI may not ask before a read."""
 
     command: str
+
+
+@dataclass(frozen=True)
+class Write:
+    """Create a file with the CLI's own editing tool, with no approval."""
+
+    path: Path
+    line: str
 
 
 @dataclass(frozen=True)
@@ -44,4 +53,4 @@ class Hold:
         self.released.set()
 
 
-Step = Plan | Shell | ReportCwd | Answer | Hold
+Step = Plan | Shell | Write | ReportCwd | Answer | Hold

@@ -1,9 +1,11 @@
-"""A `:terminal` buffer as its user meets it: a screen, a title and a keyboard."""
+"""A `:terminal` buffer as its user meets it: a screen and a keyboard."""
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+
+import psutil
 
 from tests.support.editor import Editor
 
@@ -12,22 +14,8 @@ PATIENCE = 60.0  # Seconds. Gemini takes over ten just to start on a busy machin
 
 @dataclass(frozen=True)
 class Terminal:
-    """It works on the buffer, so the terminal may be hidden, or covered by one of loom's windows."""
-
     editor: Editor
     buffer: int
-
-    @classmethod
-    def open(cls, editor: Editor, argv: list[str], cwd: Path) -> "Terminal":
-        """Start a program in a new tab, without loom."""
-        editor.lua("vim.cmd.tabnew(); vim.fn.jobstart(...)", argv, {"term": True, "cwd": cwd})
-        return cls.current(editor)
-
-    @classmethod
-    def current(cls, editor: Editor) -> "Terminal":
-        """Wait for the cursor to be in a terminal, as after `:LoomNew`."""
-        in_terminal = "return vim.b.terminal_job_id and vim.api.nvim_get_current_buf()"
-        return cls(editor, editor.until(lambda: editor.lua(in_terminal)))
 
     @property
     def text(self) -> str:
@@ -35,24 +23,52 @@ class Terminal:
         return "\n".join(lines).rstrip()
 
     @property
-    def title(self) -> str:
-        return self.editor.lua("return vim.b[...].term_title", self.buffer)
+    def has_keyboard(self) -> bool:
+        return self.editor.lua("return vim.fn.mode() == 't' and vim.fn.bufnr() == ...", self.buffer)
 
     @property
-    def pid(self) -> int:
+    def process(self) -> psutil.Process:
         """For Codex and Gemini this is a Node launcher, and the agent is its child."""
-        return self.editor.lua("return vim.b[...].terminal_job_pid", self.buffer)
+        return psutil.Process(self.editor.lua("return vim.b[...].terminal_job_pid", self.buffer))
 
-    def send(self, keys: str) -> None:
-        self.editor.lua(
-            "local buf, keys = ...; vim.fn.chansend(vim.bo[buf].channel, keys)", self.buffer, keys
-        )
+    def type(self, keys: str) -> None:
+        """Go to the terminal's window, if need be, and type there."""
+        if not self.has_keyboard:
+            self.editor.command(f"call win_gotoid(win_findbuf({self.buffer})[0]) | startinsert")
+            self.until(lambda: self.has_keyboard, "Terminal mode")
+        self.editor.keys(keys)
+
+    def submit(self, line: str) -> None:
+        """Type text that is short enough to fit on one line, and Enter."""
+        shown = self.text.count(line)
+        self.type(line)
+        self.until(lambda: self.text.count(line) > shown, f"the echo of {line!r}")
+        self.press_enter()
+
+    def press_enter(self) -> None:
+        # The CLIs take an Enter that comes at once for part of a paste, or for a slip of the hand.
+        # They go by the clock, and nothing shows when they are ready for it.
+        self.type("")
+        time.sleep(0.5)
+        self.type("<CR>")
+
+    def kill(self) -> None:
+        """`kill -9` the terminal's job and all that it has started."""
+        for process in [*self.process.children(recursive=True), self.process]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.wait_for_exit()
+
+    def wait_for_exit(self) -> None:
+        running = "return vim.fn.jobwait({ vim.bo[...].channel }, 0)[1] == -1"
+        self.until(lambda: not self.editor.lua(running, self.buffer), "the exit")
 
     def see(self, text: str) -> None:
         self.until(lambda: text in self.text, repr(text))
 
     def until(self, condition: Callable[[], object], what: str) -> None:
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            assert time.monotonic() < deadline, f"Gave up waiting for {what}. The terminal:\n{self.text}"
-            time.sleep(0.05)
+        __tracebackhide__ = True
+        try:
+            self.editor.until(condition, PATIENCE)
+        except AssertionError as error:
+            raise AssertionError(f"Gave up waiting for {what}. The terminal:\n{self.text}") from error

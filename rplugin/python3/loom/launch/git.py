@@ -1,5 +1,6 @@
 """The one place where git is run."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -27,9 +28,7 @@ class Git:
         except FileNotFoundError:
             raise LoomError("git not found: install it to use worktrees") from None
         if done.returncode:
-            lines = done.stderr.decode(errors="replace").strip().splitlines() or [_ending(done.returncode)]
-            line = next((line for line in lines if line.startswith(("fatal: ", "error: "))), lines[-1])
-            raise GitError(f"git: {line.removeprefix('fatal: ').removeprefix('error: ')}")
+            raise GitError(_complaint(done.stderr.decode(errors="replace"), done.returncode))
         return os.fsdecode(done.stdout)
 
     def value(self, *args: str) -> str | None:
@@ -43,5 +42,11 @@ class Git:
         return self.run(command, "-z", *args).split("\0")[:-1]
 
 
-def _ending(status: int) -> str:
-    return (status < 0 and signal.strsignal(-status)) or f"exited with status {status}"
+def _complaint(stderr: str, status: int) -> str:
+    ending = (status < 0 and signal.strsignal(-status)) or f"exited with status {status}"
+    lines = stderr.strip().splitlines() or [ending]
+    line = next((line for line in lines if line.startswith(("fatal: ", "error: "))), lines[-1])
+    line = line.removeprefix("fatal: ").removeprefix("error: ")
+    # Git puts the system's cause last, after a long path, where the command line would cut it off.
+    attempt, _, cause = line.rpartition(": ")
+    return f"git: {cause}: {attempt}" if cause in map(os.strerror, errno.errorcode) else f"git: {line}"

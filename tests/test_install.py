@@ -131,6 +131,18 @@ def test_nothing_of_the_project_runs_or_takes_effect(home, plugin, start, instal
     assert ("\nuv = " in (venvs(home)[0] / "pyvenv.cfg").read_text()) == (installer == "uv")
 
 
+def test_the_progress_follows_the_user_and_goes_when_it_is_done(home, plugin, start):
+    hold = hold_uv(home)
+    nvim = start("lua require('loom').statusline()")
+    nvim.see("Setting up loom")
+    nvim.keys(":tabnew<CR>q:")
+    nvim.see("[Command Line]")
+    nvim.see("Setting up loom")
+    hold.unlink()
+    nvim.see_no("Setting up loom", PATIENCE)
+    nvim.keys(":quit<CR>")
+
+
 def test_two_editors_at_once_share_one_install(home, plugin, start):
     hold = hold_uv(home)
     first = start()

@@ -38,8 +38,7 @@ function M.start()
   end
 
   local redraw = vim.schedule_wrap(function()
-    -- The command-line window lets no other window close.
-    if not timer:is_closing() and vim.fn.getcmdwintype() == "" then
+    if not timer:is_closing() then
       draw()
     end
   end)

@@ -136,10 +136,10 @@ def test_a_killed_gemini_is_stopped_whatever_title_it_left(nvim, home, repo):
     see_states(nvim, (session, "stopped"))
 
 
-def test_a_turn_that_a_crash_cut_off_is_not_work_once_the_session_is_resumed(nvim, home, repo):
+def test_a_turn_that_a_crash_cut_off_is_not_work_once_the_session_is_resumed(nvim, home, repo, outside):
     session = CodexSession(home.path, repo, clock=ago(60)).prompt("Fix the tax")
 
-    Agent(nvim, f"codex {lock_of(session)}")
+    outside("codex", lock_of(session))
 
     see_states(nvim, (session, "idle"))
 

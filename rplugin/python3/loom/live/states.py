@@ -1,8 +1,11 @@
 """The rules that give a session its state, and say whether it has a block at all."""
 
+from loom.agents.transcript import Transcript
 from loom.live.feed import Sighting
 from loom.live.terminals import Link
 from loom.model import Block, Checklist, Presence, State
+
+_RESOLUTION = 0.001  # Of the times in a transcript; a lock's is finer.
 
 
 def block_for(sighting: Sighting, link: Link | None) -> Block | None:
@@ -15,9 +18,7 @@ def block_for(sighting: Sighting, link: Link | None) -> Block | None:
         return None
     if link and link.ended_at and presence.alive:
         link = None  # It goes on elsewhere.
-    # The daemon's turn runs on from before a terminal attached to it.
-    turn_open = link.turn_open(transcript) if link and not presence.daemon else transcript.turn_open
-    state: State = presence.state or ("working" if turn_open else "idle")
+    state: State = presence.state or ("working" if _in_turn(transcript, presence, link) else "idle")
     recorded = (transcript.prompted_at if state == "working" else 0) or transcript.updated_at
     since = (presence.since or recorded) if presence.state else (recorded or presence.since)
     unseen = presence.state in (None, "unknown") and not (link and not link.ended_at)
@@ -41,6 +42,13 @@ def block_for(sighting: Sighting, link: Link | None) -> Block | None:
         buffer=link.buffer if link else 0,
         resumable=bool(transcript.path),
     )
+
+
+def _in_turn(transcript: Transcript, presence: Presence, link: Link | None) -> bool:
+    """A turn that a crash cut off stays open on resuming, but is older than the new lock or terminal."""
+    if presence.pid:
+        return transcript.turn_open and transcript.updated_at + _RESOLUTION >= presence.since
+    return link.turn_open(transcript) if link else transcript.turn_open
 
 
 def _with_terminal(sighting: Sighting, link: Link | None) -> Presence | None:

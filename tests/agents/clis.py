@@ -48,6 +48,7 @@ class Claude(Cli):
             "ANTHROPIC_API_KEY": DUMMY_KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+            "CLAUDE_CODE_NO_FLICKER": "1",  # Or a kill makes it fall back to a renderer that draws a row off.
             "DISABLE_AUTOUPDATER": "1",
         }
 

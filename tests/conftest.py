@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.editor import Editor
 from tests.support.home import Home
+from tests.support.stand_in import StandIns
 
 
 @pytest.fixture(autouse=True)
@@ -32,3 +33,13 @@ def editor(home: Home) -> Iterator[Callable[..., Editor]]:
             return editors.enter_context(contextlib.closing(Editor(home, *args, **options)))
 
         yield start
+
+
+@pytest.fixture
+def cli(home: Home) -> StandIns:
+    return StandIns(home)
+
+
+@pytest.fixture
+def shop(home: Home) -> Path:
+    return home.repo()

@@ -13,19 +13,9 @@ from loom.demo.clock import Clock
 from loom.errors import LoomError
 from loom.launch.keep import Keeper
 from loom.paths import Paths
-from tests.support.stand_in import StandIns, choose, conversation, fingerprint
+from tests.support.stand_in import choose, conversation, fingerprint
 
 DAY = 86400
-
-
-@pytest.fixture
-def cli(home):
-    return StandIns(home)
-
-
-@pytest.fixture
-def shop(home):
-    return home.repo()
 
 
 class Kept:

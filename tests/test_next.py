@@ -8,19 +8,9 @@ import pytest
 from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
 from tests.support.editor import until
-from tests.support.stand_in import StandIns, conversation, types_into
+from tests.support.stand_in import conversation, types_into
 
 TMUX = shutil.which("tmux")  # On import, before a test's PATH hides it.
-
-
-@pytest.fixture
-def cli(home):
-    return StandIns(home)
-
-
-@pytest.fixture
-def shop(home):
-    return home.repo()
 
 
 @pytest.fixture

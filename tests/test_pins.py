@@ -4,17 +4,7 @@ import pytest
 
 from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
-from tests.support.stand_in import NOT_FOUND, QUIT, StandIns, conversation, store, types_into
-
-
-@pytest.fixture
-def cli(home):
-    return StandIns(home)
-
-
-@pytest.fixture
-def shop(home):
-    return home.repo()
+from tests.support.stand_in import NOT_FOUND, QUIT, conversation, store, types_into
 
 
 def polled(nvim):

@@ -9,19 +9,9 @@ from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
 from loom.demo.process import Process
 from loom.paths import Paths
-from tests.support.stand_in import NOT_FOUND, StandIns, choose, conversation, types_into
+from tests.support.stand_in import NOT_FOUND, choose, conversation, types_into
 
 PLANS = ["-c", "tools.update_plan.enabled=true"]
-
-
-@pytest.fixture
-def cli(home):
-    return StandIns(home)
-
-
-@pytest.fixture
-def shop(home):
-    return home.repo()
 
 
 @pytest.mark.parametrize(

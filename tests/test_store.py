@@ -17,7 +17,7 @@ from loom.errors import LoomError
 from loom.launch.keep import Keeper
 from loom.paths import PACKAGE, Paths
 from loom.store import FORMAT
-from tests.support.stand_in import StandIns, conversation, fingerprint, store
+from tests.support.stand_in import conversation, fingerprint, store
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
 FORMAT_1_ID = "5f0c2b1e-7a44-4d0a-9c3e-1b2f6d8e9a01"
@@ -41,16 +41,6 @@ for number in itertools.count(int(sys.argv[3])):
     keeper.follow(claude, [transcript], everything=True)
     print(number, flush=True)
 """
-
-
-@pytest.fixture
-def cli(home):
-    return StandIns(home)
-
-
-@pytest.fixture
-def shop(home):
-    return home.repo()
 
 
 def database(home):

@@ -5,19 +5,9 @@ import psutil
 import pytest
 
 from loom.paths import Paths
-from tests.support.stand_in import NOT_FOUND, QUIT, StandIns, choose, conversation, types_into
+from tests.support.stand_in import NOT_FOUND, QUIT, choose, conversation, types_into
 
 TOGGLE = "vim.keymap.set({ 'n', 't' }, '<F2>', '<Plug>(loom-resume)')"
-
-
-@pytest.fixture
-def cli(home):
-    return StandIns(home)
-
-
-@pytest.fixture
-def shop(home):
-    return home.repo()
 
 
 def windows(nvim):

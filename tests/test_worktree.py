@@ -16,7 +16,6 @@ from loom.launch.worktrees import Source
 from tests.support.home import CAPTURES
 from tests.support.stand_in import (
     NOT_FOUND,
-    StandIns,
     choose,
     conversation,
     fingerprint,
@@ -27,16 +26,6 @@ from tests.support.stand_in import (
 VECTORS = json.loads((CAPTURES / "expected-claude.json").read_bytes())["path_vectors"]
 FULL = "No space left on device"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit, or any bytes in a name")
-
-
-@pytest.fixture
-def cli(home):
-    return StandIns(home)
-
-
-@pytest.fixture
-def shop(home):
-    return home.repo()
 
 
 def write(folder, files):

@@ -23,7 +23,9 @@ return function(text, level)
     -- A notification plugin has room for all of it. The command line hasn't.
     local built_in = debug.getinfo(vim.notify, "S").source:find("vim/[_%w/]*editor")
     if built_in then
-      local room = math.max(vim.v.echospace, 12)
+      -- A floating window has no statusline, so its ruler takes the end of the line.
+      local ruler = vim.o.ruler and vim.api.nvim_win_get_config(0).relative ~= "" and 19 or 0
+      local room = math.max(math.min(vim.v.echospace, vim.o.columns - ruler), 12)
       if vim.fn.strdisplaywidth(line) > room then
         line = vim.fn.matchstr(line, ([[^.*\%%<%dv]]):format(room + 1)) .. "…"
       end

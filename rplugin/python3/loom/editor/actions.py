@@ -25,13 +25,18 @@ ACTIONS: dict[str, Callable[..., Iterator[Effect]]] = {
 }
 
 
+def tell(host: Host, effect: Effect) -> None:
+    """From an action's thread."""
+    if isinstance(effect, Notice) and effect.level != "INFO":
+        logger.warning("%s", effect.text)
+    host.soon(partial(host.emit, "effect", effect))
+
+
 def perform(host: Host, desk: Desk, action: str, params: dict[str, Any], done: Callable[[], None]) -> None:
     def work() -> None:
         with Reporter(host).reporting():
             for effect in ACTIONS[action](desk, **params):
-                if isinstance(effect, Notice) and effect.level != "INFO":
-                    logger.warning("%s", effect.text)
-                host.soon(partial(host.emit, "effect", effect))
+                tell(host, effect)
         host.soon(done)
 
     host.apart(work)

@@ -4,16 +4,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from loom.agents import adapter_for
 from loom.agents.adapter import Agent
+from loom.editor.copies import Copies
 from loom.editor.host import Host, Reporter
+from loom.editor.status import Status
 from loom.editor.tasks import TasksWindow
-from loom.effects import Ask, Choice, Notice
-from loom.errors import LoomError
 from loom.launch.here import Here
-from loom.launch.keep import Keeper
 from loom.launch.pins import Pins
-from loom.live.attention import Attention
 from loom.live.board import Board
 from loom.live.poller import Poller
 from loom.model import Block, Key, Terminal
@@ -21,10 +18,7 @@ from loom.options import Options
 from loom.paths import Paths
 from loom.processes import Processes
 from loom.store import Store
-from loom.views import status
-from loom.views.board import target
 from loom.views.symbols import SYMBOLS
-from loom.views.text import one_line
 
 _TICK_SECONDS = 1.8  # So that a change is on the statusline within two.
 _FAST_TICK_SECONDS = 0.1
@@ -44,16 +38,13 @@ class Live:
         self.options = options
         self.poller = Poller(agents.values(), Processes(), time.time)
         self.board = Board(store, options.stale)
-        self.window = TasksWindow(self.board)
+        self.window = TasksWindow(host, self.board)
         self._host = host
         self._polled = polled
         self._reporter = Reporter(host)
-        self._attention = Attention()
+        self._status = Status(host)
+        self._copies = Copies(host, paths)
         self._pins = Pins(store)
-        self._keeper = Keeper(paths)
-        self._unkept: dict[Agent[Any], set[str]] = {}
-        self._keeping = False
-        self._summary: object = None
         self._cancel_timer = host.later(0, self.tick)
 
     def configure(self, options: Options) -> None:
@@ -64,42 +55,20 @@ class Live:
 
     def tick(self) -> None:
         self._cancel_timer()
+        poller = self.poller
         with self._reporter.reporting(once=True):
-            self.poller.poll(self.board.window)
-            self.publish()
-            self._polled(self.poller.blocks)
-            self._keep()
-            self._pins.observe(self.poller.sightings, self.poller.terminals)
-        if self.poller.behind:
+            poller.poll(self.board.window)
+            self.board.update(poller.blocks, time.time())
+            self.window.publish(SYMBOLS[self.options.marks], reading=poller.behind)
+            self._status.publish(poller, self.board.blocks, self.options)
+            self._polled(poller.blocks)
+            self._copies.follow(poller.feeds, everything=self.options.keep == "all")
+            self._pins.observe(poller.sightings, poller.terminals)
+        if poller.behind:
             self._catch_up(time.monotonic() + _FAST_TICK_SECONDS)
         else:
-            self._cancel_timer = self._host.later(
-                _FAST_TICK_SECONDS if self.window.width else _TICK_SECONDS, self.tick
-            )
-
-    def publish(self) -> None:
-        """Tells the editor whatever has changed."""
-        self.board.update(self.poller.blocks, time.time())
-        blocks, symbols = self.board.blocks, SYMBOLS[self.options.marks]
-        if content := self.window.changed_page(symbols, reading=self.poller.behind):
-            self._host.emit("board", content)
-        terminals = self.poller.terminals
-        summary = {
-            "text": status.statusline(blocks, symbols),
-            "counts": status.counts(blocks),
-            "names": [(link.buffer, *key) for key, link in terminals.links.items() if link.buffer],
-            "revision": hash(tuple(blocks)),
-        }
-        if summary != self._summary:
-            self._summary = summary
-            self._host.emit("status", summary)
-        watched = {buffer for buffer, terminal in terminals.open.items() if terminal.focused}
-        changes = self._attention.changes(self.poller.blocks, reading=self.poller.behind)
-        if self.options.notify and (news := [b for b in changes if b.buffer not in watched and b in blocks]):
-            self._host.emit(
-                "effect",
-                Notice(status.news(news), "WARN" if any(b.state != "idle" for b in news) else "INFO"),
-            )
+            pause = _FAST_TICK_SECONDS if self.window.width else _TICK_SECONDS
+            self._cancel_timer = self._host.later(pause, self.tick)
 
     def terminals(self, terminals: list[Terminal]) -> None:
         """A title that merely spins is not worth a tick."""
@@ -118,38 +87,14 @@ class Live:
         waiting = [block for block in self.board.blocks if block.state == "waiting"]
         return Here(cwd, buffer, path, self.poller.blocks, waiting, running, sessions)
 
-    def press(self, action: str, target: str = "") -> None:
-        """The board's keys that change only what it shows."""
-        match action:
-            case "expand":
-                self.window.expand(target)
-            case "dismiss":
-                self.board.dismiss([self.window.block(target)], time.time())
-            case "dismiss_all":
-                self.board.dismiss(self.board.blocks, time.time())
-            case "undo":
-                self.board.undo()
-            case "stale":
-                self.board.cycle_stale()
+    def press(self, action: str, target: str) -> None:
+        self.window.press(action, target)
         self.tick()
 
-    def dismiss_current(self, buffer: int) -> None:
-        """This terminal's session, else the one that the user picks."""
+    def dismiss(self, buffer: int) -> None:
         self._tick_fully()
-        if block := next((block for block in self.board.blocks if block.buffer == buffer), None):
-            self.press("dismiss", target(block))
-        elif self.board.blocks:
-            choices = [
-                Choice(
-                    one_line(f"{b.product} {b.id[:8]} {b.title}"),
-                    "press",
-                    {"action": "dismiss", "target": target(b)},
-                )
-                for b in self.board.blocks
-            ]
-            self._host.emit("effect", Ask("Clear which session?", choices))
-        else:
-            raise LoomError("nothing to clear")
+        self.window.dismiss_terminal(buffer)
+        self.tick()
 
     def _tick_fully(self) -> None:
         """A session has no block until its transcript is read, and an action must not overlook it."""
@@ -170,21 +115,3 @@ class Live:
                 self.tick()
 
         self._cancel_timer = self._host.later(0, read)
-
-    def _keep(self) -> None:
-        for feed in self.poller.feeds:
-            if feed.transcripts.changed:
-                self._unkept.setdefault(feed.agent, set()).update(feed.transcripts.changed)
-        if self._keeping or not self._unkept:
-            return
-        unkept, self._unkept, self._keeping = self._unkept, {}, True
-
-        def follow() -> None:
-            for agent, paths in unkept.items():
-                with self._reporter.reporting(once=True):
-                    self._keeper.follow(
-                        adapter_for(agent.layout), paths, everything=self.options.keep == "all"
-                    )
-            self._keeping = False
-
-        self._host.apart(follow)

@@ -38,7 +38,7 @@ class Service:
             "terminals": self._terminals,
             "board": self._board,
             "press": lambda **params: self._live.press(**params),
-            "dismiss": lambda buffer: self._live.dismiss_current(buffer),
+            "dismiss": lambda buffer: self._live.dismiss(buffer),
             "refresh": lambda cwd: self._sessions.refresh(cwd),
             "search": lambda **params: self._sessions.search(**params),
             "preview": lambda **params: self._sessions.preview(**params),
@@ -103,10 +103,10 @@ class Service:
         self, action: str, params: dict[str, Any], here: dict[str, Any], target: str | None = None
     ) -> None:
         """`target` is a line of the board, and stands for its session."""
-        from loom.editor.actions import perform
+        from loom.editor.actions import perform, tell
         from loom.launch.desk import Desk
 
-        desk = Desk(self._live.here(**here), self._options, self._paths)
+        desk = Desk(self._live.here(**here), self._options, self._paths, partial(tell, self._host))
         if target is not None:
             block = self._live.window.block(target)
             params = {"agent": block.agent, "id": block.id, "home": block.cwd}

@@ -1,49 +1,56 @@
-"""The board's window: its page, and its keys."""
+"""The board's window: its page, and the keys that change only what it shows."""
 
 import time
 from itertools import islice
 
+from loom.editor.host import Host
+from loom.effects import Ask, Choice
 from loom.errors import LoomError
 from loom.live.board import Board
 from loom.model import Block
 from loom.views import board as view
 from loom.views.lines import page
 from loom.views.symbols import Symbols
+from loom.views.text import one_line
 
 _LINE_LIMIT = 1000  # More would take the editor over a frame to paint.
 
 
 class TasksWindow:
-    def __init__(self, board: Board) -> None:
+    def __init__(self, host: Host, board: Board) -> None:
         self.width = 0  # While it is closed.
+        self._host = host
         self._board = board
         self._expanded: set[str] = set()
+        self._shown: object = None
         self._sent: object = None
 
     def resize(self, width: int) -> None:
-        self.width, self._sent = width, None
+        self.width, self._shown, self._sent = width, None, None
 
-    def changed_page(self, symbols: Symbols, *, reading: bool) -> object:
-        """None if the editor has it already."""
-        if not self.width:
-            return None
-        blocks, stale = self._board.blocks, self._board.stale
-        painter = view.BoardView(width=self.width, now=time.time(), symbols=symbols, expanded=self._expanded)
-        rows = list(islice(painter.rows(blocks), _LINE_LIMIT + 1))
+    def publish(self, symbols: Symbols, *, reading: bool) -> None:
+        """Sends the page, if it has changed. Without news, only the ages do, once a second."""
+        board = self._board
+        painter = view.BoardView(self.width, int(time.time()), symbols, set(self._expanded))
+        shown = painter, board.blocks, board.stale, board.cleared, reading
+        if not self.width or shown == self._shown:
+            return
+        self._shown = shown
+        rows = list(islice(painter.rows(board.blocks), _LINE_LIMIT + 1))
         if len(rows) > _LINE_LIMIT:
-            rows[-1] = "", [(f" {len(blocks)} sessions in all; a shorter stale window shows fewer", "Dim")]
+            rows[-1] = "", view.overflow(len(board.blocks))
         elif not rows:
             rows = [
-                ("", line)
-                for line in ([[("  Reading…", "Dim")]] if reading else view.empty(self._board.cleared, stale))
+                ("", line) for line in (view.READING if reading else view.empty(board.cleared, board.stale))
             ]
         content = {
             **page(line for _, line in rows),
             "targets": [target for target, _ in rows],
-            "title": painter.title(blocks, stale),
+            "title": painter.title(board.blocks, board.stale),
         }
-        previous, self._sent = self._sent, content
-        return None if content == previous else content
+        if content != self._sent:
+            self._sent = content
+            self._host.emit("board", content)
 
     def block(self, target: str) -> Block:
         block = next((block for block in self._board.blocks if target.startswith(view.target(block))), None)
@@ -51,5 +58,30 @@ class TasksWindow:
             raise LoomError("no session under the cursor")
         return block
 
-    def expand(self, target: str) -> None:
-        self._expanded ^= {target}
+    def press(self, action: str, target: str) -> None:
+        match action:
+            case "expand":
+                self._expanded ^= {target}
+            case "dismiss":
+                self._board.dismiss([self.block(target)], time.time())
+            case "dismiss_all":
+                self._board.dismiss(self._board.blocks, time.time())
+            case "undo":
+                self._board.undo()
+            case "stale":
+                self._board.cycle_stale()
+
+    def dismiss_terminal(self, buffer: int) -> None:
+        """Clears that terminal's session, else the one that the user picks."""
+        blocks = self._board.blocks
+        if not blocks:
+            raise LoomError("nothing to clear")
+        if own := [block for block in blocks if block.buffer == buffer]:
+            self._board.dismiss(own, time.time())
+        else:
+            self._host.emit("effect", Ask("Clear which session?", list(map(_dismissal, blocks))))
+
+
+def _dismissal(block: Block) -> Choice:
+    label = one_line(f"{block.product} {block.id[:8]} {block.title}")
+    return Choice(label, "press", {"action": "dismiss", "target": view.target(block)})

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 
 from loom.errors import LoomError
 from loom.history.history import History
@@ -11,11 +12,17 @@ from loom.paths import MAIN, Paths
 _FIRST_ROWS_SECONDS = 0.015
 
 
-def refresh(paths: Paths, directory: str, *, rebuild: bool = False) -> None:
-    """Returns when the index is up to date. The first rows are in it after a few milliseconds."""
+def refresh(
+    paths: Paths, directory: str, *, rebuild: bool = False, slow: Callable[[], None] = lambda: None
+) -> None:
+    """Returns when the index is up to date. The first rows are in it after a few milliseconds.
+
+    `slow` is called if the rest takes a process of its own.
+    """
     history = History(paths)
     if history.refresh_briefly(history.project(directory), _FIRST_ROWS_SECONDS, rebuild=rebuild):
         return
+    slow()
     argv = [sys.executable, "-I", MAIN, "--index", directory]
     done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=paths.env, check=False)
     if done.returncode:

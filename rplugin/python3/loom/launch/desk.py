@@ -1,11 +1,13 @@
 """What every action works with."""
 
 import os
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
 from loom import agents
 from loom.agents.adapter import Agent
+from loom.effects import Notice
 from loom.errors import LoomError
 from loom.history import background, catalog
 from loom.history.history import History
@@ -24,7 +26,8 @@ from loom.store import Store
 class Desk:
     """Made anew for each action, which runs in a thread of its own and so shares nothing with the poller."""
 
-    def __init__(self, here: Here, options: Options, paths: Paths) -> None:
+    def __init__(self, here: Here, options: Options, paths: Paths, tell: Callable[[Notice], None]) -> None:
+        self._tell = tell
         self.here = here
         self.options = options
         self.paths = paths
@@ -39,7 +42,9 @@ class Desk:
 
     def newest(self) -> Key | None:
         """This directory's."""
-        background.refresh(self.paths, self.here.cwd)
+        background.refresh(
+            self.paths, self.here.cwd, slow=lambda: self._tell(Notice("indexing past sessions…"))
+        )
         index = History(self.paths).index
         with index.explained(), closing(index.connect()) as db:
             return catalog.newest_in(db, os.path.realpath(self.here.cwd))

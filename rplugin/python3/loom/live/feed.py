@@ -37,6 +37,7 @@ class Feed:
         self._lists = TaskLists(agent)
         self._presences: dict[str, Presence] | None = None
         self._open: list[str] = []
+        self._seen: set[str] = set()
 
     def poll(self, now: float, horizon: float, share: float, in_terminals: list[str]) -> None:
         self._presences = self.agent.presences(self._processes, fresh=False)
@@ -60,7 +61,8 @@ class Feed:
                 activity=reading.activity,
             )
         for id in self._open:
-            if id not in found and not self.transcripts.is_pending(self.transcripts.stem(id)):
+            # One that was seen before its first prompt stays while that is being read.
+            if id not in found and (id in self._seen or not self.transcripts.is_pending(id)):
                 found[id] = self._bare(id)
         # After /clear, a team's list has several sessions. It is shown once, with the one that uses it.
         for sighting in sorted(found.values(), key=_claim, reverse=True):
@@ -70,6 +72,7 @@ class Feed:
             if name not in found and not self.transcripts.is_pending(name):
                 found[name] = self._bare(name)
                 found[name].checklist = checklist
+        self._seen = set(found)
         return [sighting for sighting in found.values() if sighting.transcript.kind != "subagent"]
 
     def _presence(self, transcript: Transcript) -> Presence | None:

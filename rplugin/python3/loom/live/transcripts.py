@@ -70,7 +70,8 @@ class Transcripts:
             if any(follower.behind for follower in followers):
                 self._queue = {stem: None} | self._queue
 
-    def is_pending(self, stem: str) -> bool:
+    def is_pending(self, id: str) -> bool:
+        stem = self.stem(id)
         return stem in self._queue and stem not in self.readings
 
     def forget(self, now: float, needed: Callable[[str], bool]) -> None:

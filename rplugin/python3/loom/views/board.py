@@ -10,6 +10,7 @@ from loom.views.lines import Line, spread
 from loom.views.symbols import Symbols, group
 from loom.views.text import age, clip, one_line, short_ids, wrap
 
+READING: list[Line] = [[("  Reading…", "Dim")]]
 _DESCRIPTION_LIMIT = 20_000
 
 
@@ -18,7 +19,7 @@ def target(block: Block, task: Task | None = None) -> str:
     return f"{block.agent}/{block.id}/{task.id if task else ''}"
 
 
-class BoardView(Struct, kw_only=True):
+class BoardView(Struct):
     width: int
     now: float
     symbols: Symbols
@@ -100,6 +101,10 @@ class BoardView(Struct, kw_only=True):
 
     def _joined(self, *parts: str) -> str:
         return f" {self.symbols['separator']} ".join(filter(None, parts))
+
+
+def overflow(count: int) -> Line:
+    return [(f" {count} sessions in all; a shorter stale window shows fewer", "Dim")]
 
 
 def empty(cleared: int, stale: str) -> list[Line]:

@@ -1,6 +1,7 @@
 """The files that the real CLIs wrote."""
 
 import json
+import os
 import random
 from pathlib import Path
 
@@ -64,6 +65,8 @@ class AllAlive(Processes):
 
 
 def poll(home, processes):
+    for lock in (home.path / ".codex/thread-writer-locks").iterdir():
+        os.utime(lock, (0, 0))  # They were taken before the turns began.
     poller = Poller(adapters(home).values(), processes, lambda: CAPTURED_AT)
     poller.poll(float("inf"), complete=True)
     return poller

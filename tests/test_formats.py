@@ -10,6 +10,7 @@ from loom.demo import lmstudio
 from loom.demo.claude import ClaudeSession
 from loom.demo.codex import CodexSession
 from loom.demo.gemini import GeminiSession
+from loom.launch.locate import locate
 from tests.support.sessions import adapters, board, every_agent, found, read, steps
 
 
@@ -195,3 +196,16 @@ def test_each_agents_variable_moves_its_folder(home, tmp_path, kind):
         "GEMINI_CLI_HOME": str(other),
     }
     assert found(home) == list(board(home)) == [session.id]
+
+
+def test_tracker_tasks_keep_their_titles_when_gemini_has_deleted_their_files(home):
+    home.load_captures()
+    shutil.rmtree(home.path / ".gemini/tmp/api" / (id := "37e77bd9-d171-4d51-93f1-cd74ff50ff7e"))
+    assert ("Add the middleware", "in_progress") in steps(board(home, "--stale", "never")[id])
+
+
+def test_a_later_gemini_file_without_a_header_does_not_stand_for_its_session(home):
+    session = GeminiSession(home.path, home.path).prompt("Go").answer("Done")
+    stray = session.path.with_name(f"session-2099-01-01T00-00-1-{session.id[:8]}.jsonl")
+    stray.write_text('{"id":"a","type":"user","timestamp":"2099-01-01T00:00:00Z","content":"Early"}')
+    assert locate(adapters(home)["gemini"], session.id).transcript.path == str(session.path)

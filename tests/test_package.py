@@ -15,6 +15,9 @@ from loom.cli import VERSION
 from tests.support.home import Home
 from tests.support.installing import PYTHON, UV, commit_plugin, copy_plugin, use_wheels
 
+# As lazy.nvim does it, which keeps the folder that has Neovim's own parsers.
+RESET = "vim.opt.runtimepath = { vim.env.VIMRUNTIME, vim.fs.normalize(vim.v.progpath .. '/../../lib/nvim') }"
+
 
 def run(home, *argv):
     result = subprocess.run(argv, cwd=home.path, env=home.env, capture_output=True, text=True)
@@ -89,7 +92,7 @@ def test_the_demo_works(launch):
 
 
 def test_the_command_has_its_help_and_health_after_a_reset_of_runtimepath(home, launch):
-    nvim = launch(config="vim.o.runtimepath = vim.env.VIMRUNTIME")
+    nvim = launch(config=RESET)
     nvim.keys("q:help loom<CR>")
     nvim.see("loom.txt")
     nvim.keys(":checkhealth loom<CR>")
@@ -97,7 +100,7 @@ def test_the_command_has_its_help_and_health_after_a_reset_of_runtimepath(home, 
     assert not (home.path / ".local/share/loom-nvim/venvs").exists()
 
 
-@pytest.mark.parametrize("reset", ["", "vim.o.runtimepath = vim.env.VIMRUNTIME"], ids=["added", "reset"])
+@pytest.mark.parametrize("reset", ["", RESET], ids=["added", "reset"])
 def test_the_command_prevails_over_another_copy_and_takes_the_users_options(home, launch, reset):
     other = copy_plugin(home.path / "other")
     for module in other.glob("lua/**/*.lua"):

@@ -136,10 +136,10 @@ def test_a_killed_gemini_is_stopped_whatever_title_it_left(nvim, home, repo):
     see_states(nvim, (session, "stopped"))
 
 
-def test_a_turn_that_a_crash_cut_off_is_not_work_once_the_session_is_resumed(nvim, home, repo, outside):
+def test_a_turn_that_a_crash_cut_off_is_not_work_once_the_session_is_resumed(nvim, home, repo):
     session = CodexSession(home.path, repo, clock=ago(60)).prompt("Fix the tax")
 
-    outside("codex", lock_of(session))
+    CodexSession(home.path, repo, id=session.id).start()
 
     see_states(nvim, (session, "idle"))
 

@@ -60,7 +60,8 @@ class Transcript(Struct, kw_only=True):
     @property
     def rank(self) -> str:
         """Of the files that one session has, the highest is the current one."""
-        return f"{self.spoken:d} {self.updated_at:016.3f} {self.path.endswith('.jsonl'):d} {self.path}"
+        resumable = self.origin != "unresumable"
+        return f"{self.spoken:d}{resumable:d} {self.updated_at:016.3f} {self.path.endswith('.jsonl'):d} {self.path}"
 
     def absorb(self, records: list[Any], said: list[Message]) -> None:
         """Takes in the next records, and adds to `said` what the user and the agent said in them."""

@@ -139,7 +139,7 @@ class CodexSession(Session):
 
     def start(self, pid: int | None = None) -> Self:
         self._write(self._lock, "")
-        self._process = Process(self._lock)
+        self._process = Process(self._lock, program=self.home / ".codex" / "codex")
         self.pid = self._process.pid
         return self
 

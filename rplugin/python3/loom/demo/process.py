@@ -1,6 +1,7 @@
 """The idle child process that makes a simulated agent provably alive."""
 
 import atexit
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -17,11 +18,16 @@ sys.stdin.read()
 
 
 class Process:
-    """Runs until it is killed or its parent ends, holding a `flock` on each of `locks`."""
+    """Runs until it is killed or its parent ends, holding a `flock` on each of `locks`.
 
-    def __init__(self, *locks: Path) -> None:
+    `program` is the name under which it shows in the process table.
+    """
+
+    def __init__(self, *locks: Path, program: Path | None = None) -> None:
+        if program and not program.exists():
+            program.symlink_to(os.path.realpath(sys.executable))
         self._child = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _PROGRAM, *locks],
+            [program or sys.executable, "-I", "-S", "-c", _PROGRAM, *locks],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Out of reach of the terminal's Ctrl-C.

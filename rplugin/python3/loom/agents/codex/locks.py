@@ -40,17 +40,18 @@ class Locks:
         holders = processes.lock_holders([f"{self._folder}/{name}" for name in self._names])
         if holders is None:
             return None
-        daemons = {pid for pid in set(holders.values()) if self._is_daemon(processes.arguments(pid))}
+        arguments = {pid: processes.arguments(pid) for pid in set(holders.values())}
         return {
             os.path.basename(path).removesuffix(".lock"): Presence(
-                since=_made_at(path), pid=pid, daemon=pid in daemons
+                since=_taken_at(path, arguments[pid]), pid=pid, daemon=self._is_daemon(arguments[pid])
             )
             for path, pid in holders.items()
         }
 
 
-def _made_at(path: str) -> float:
+def _taken_at(path: str, holder: list[str]) -> float:
+    """Codex makes the file anew when it loads a thread. Of any other holder, its time tells nothing."""
     try:
-        return os.stat(path).st_mtime
+        return os.stat(path).st_mtime if holder and os.path.basename(holder[0]).startswith("codex") else 0
     except OSError:
         return 0

@@ -13,7 +13,7 @@ from loom.agents.transcript import Message, Timestamp, Transcript, doing, headli
 
 _INJECTED = ("<session_context>", "<hook_context>", "<state_snapshot>")
 _COMMAND = re.compile(r"[/?][\w:-]*(\s|$)")  # But not a prompt that starts with a path.
-_TRACKER_ID = re.compile(r"\(([0-9a-f]{6})\)$")
+_TRACKED = re.compile(r"\s*(?:task|epic|bug): (.*) \(([0-9a-f]{6})\)", re.DOTALL)
 _EDITORS = ("replace", "write_file")
 _VERBS = {
     **dict.fromkeys(_EDITORS, "Editing"),
@@ -205,8 +205,10 @@ class GeminiTranscript(Transcript, kw_only=True):
             step.todos, step.todos_at = jsonl.parse(args.todos, _TODOS), at
         elif call.name.startswith("tracker_") and (display := jsonl.parse(call.result_display, _DISPLAY)):
             step.todos, step.todos_at = display.todos, at
-            found = (_TRACKER_ID.search(todo.description or "") for todo in display.todos)
-            self.tracker_ids.update(dict.fromkeys(match[1] for match in found if match))
+            for todo in display.todos:
+                if tracked := _TRACKED.fullmatch(todo.description or ""):
+                    todo.description = tracked[1]
+                    self.tracker_ids[tracked[2]] = None
 
     def _remember(self, id: str, step: _Step) -> None:
         """Keeps the newest steps, and the last list before them, so that memory stays bounded."""

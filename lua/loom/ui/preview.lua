@@ -11,6 +11,14 @@ local M = {}
 
 local last_asked = 0
 
+--- With 'smoothscroll', `zb` hides the end when the top line wraps, and `G` when the last fills the window.
+---@param win integer
+---@return string
+local function keys_to_the_end(win)
+  local last_height = vim.api.nvim_win_text_height(win, { start_row = -1 }).all
+  return last_height >= vim.api.nvim_win_get_height(win) and "G$zb" or "ztG$"
+end
+
 ---@param win integer
 ---@param focus? [integer, integer]
 local function scroll(win, focus)
@@ -19,8 +27,8 @@ local function scroll(win, focus)
   vim.wo[win][0].smoothscroll = true
   vim.wo[win][0].fillchars = "eob: ,lastline: "
   vim.api.nvim_win_call(win, function()
-    vim.api.nvim_win_set_cursor(win, focus or { vim.fn.line("$"), vim.v.maxcol })
-    vim.cmd("normal! " .. (focus and "zz" or "zb"))
+    vim.api.nvim_win_set_cursor(win, focus or { 1, 0 })
+    vim.cmd("normal! " .. (focus and "zz" or keys_to_the_end(win)))
   end)
 end
 

@@ -1,0 +1,3 @@
+return require("telescope").register_extension({
+  exports = { loom = require("loom.pickers.telescope").open },
+})

@@ -1,0 +1,1 @@
+"""Loom with the real plugins that it works with. `make test-plugins` runs these."""

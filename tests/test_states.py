@@ -8,6 +8,7 @@ import time
 import pytest
 
 from loom.agents.adapter import GLIMPSE_BYTES
+from loom.demo import lmstudio
 from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
 from loom.demo.codex import CodexSession
@@ -183,3 +184,12 @@ def test_an_unreadable_file_hides_nothing_else(home):
 def test_without_a_lock_table_codex_is_unknown_rather_than_stopped(home, tmp_path):
     session = CodexSession(home.path, home.path).start().prompt("Go")
     assert Watcher(home, Processes(proc=str(tmp_path))).look()[session.id].state == "unknown"
+
+
+def test_a_list_that_was_empty_for_a_while_shows_as_soon_as_it_fills(home):
+    for number in range(300):
+        lmstudio.write_tasks(home.path, f"{number:08x}")
+        os.utime(home.path / f".loom/tasks/{number:08x}", (time.time() - DAY + number,) * 2)
+    watcher = Watcher(home)
+    lmstudio.write_tasks(home.path, f"{299:08x}", ("Late", "pending"))
+    assert list(watcher.look()) == [f"{299:08x}"]

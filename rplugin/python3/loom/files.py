@@ -37,10 +37,13 @@ def copy(source: str, target: str) -> None:
 
 
 @contextmanager
-def locked(path: str) -> Iterator[None]:
-    """Waits for an exclusive lock, which the system releases if its holder dies."""
+def locked(path: str, *, wait: bool = True) -> Iterator[None]:
+    """Waits for an exclusive lock, which the system releases if its holder dies.
+
+    Told not to wait, it raises BlockingIOError.
+    """
     with open(path, "ab", opener=private) as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
 
 

@@ -55,7 +55,7 @@ def batches(path: str, cursor: Cursor, decoder: Decoder[T], size: int = BATCH_BY
     """Yields the records after the cursor, about `size` bytes of them at a time, and moves it past them."""
     with open_regular(path) as raw:
         raw.seek(cursor.offset)
-        file = zstd.ZstdFile(raw) if path.endswith(".zst") else io.BufferedReader(raw)
+        file = zstd.ZstdFile(raw) if path.endswith(".zst") else io.BufferedReader(raw, _CHUNK_BYTES)
         more = True
         while more:
             records: list[T] = []

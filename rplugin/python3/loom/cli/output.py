@@ -1,5 +1,6 @@
 """Standard output: coloured and as wide as the window on a terminal, plain in a pipe."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable
@@ -21,8 +22,6 @@ def show(lines: Iterable[Line]) -> None:
 
 
 def show_json(items: object) -> None:
-    import json
-
     # C1 controls are valid in JSON, and a terminal would act on them.
     text = json.dumps(items, ensure_ascii=sys.stdout.isatty())
     _write(text + "\n")

@@ -55,7 +55,7 @@ class Index:
 
     def connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
-        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA synchronous = OFF")  # It is a cache: what a power cut damages is rebuilt.
         db.execute("PRAGMA secure_delete = ON")
         return db
 
@@ -77,7 +77,6 @@ class Index:
         draft.discard()
         files.create(draft.path)
         with closing(draft.connect()) as db:
-            db.execute("PRAGMA synchronous = OFF")
             db.executescript(_SCHEMA)
         self.discard()
         os.replace(draft.path, self.path)

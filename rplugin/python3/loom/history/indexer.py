@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -18,7 +19,7 @@ from loom.history.index import Index
 from loom.history.scan import Change
 from loom.history.writer import Entry, Writer
 
-_BATCH_BYTES = 3 << 20  # Of text; it bounds the memory.
+_BATCH_BYTES = 1 << 20  # Of text; it bounds the memory.
 _BATCH_SECONDS = 0.5
 _PART_BYTES = 24 << 20  # A large file is saved in parts, so that an interruption loses little.
 
@@ -29,31 +30,28 @@ class Indexer:
         self._write_lock = f"{index.path}.write-lock"
         self._names = names
         self._agents: dict[Layout, Agent[Any]] = {}
-        self._entries: dict[str, Entry] = {}
+        self._entries: list[Entry] = []
         self._failures: dict[str, str] = {}
         self._bytes_read = 0
 
     def run(self, changes: list[Change], deadline: float, committed: Callable[[], None]) -> bool:
         """Returns whether it got through them all before the deadline. What it has read by then is saved."""
         size, commit_at = 0, time.monotonic() + _BATCH_SECONDS
-        for change in changes:
+        complete = True
+        for entry in chain.from_iterable(map(self._read, changes)):
+            self._entries.append(entry)
+            size += len(entry.transcript) + sum(len(passage.tokens) for passage in entry.passages)
+            partial = entry.row["stamp"] is None
             if time.monotonic() > deadline:
+                complete = not partial and entry.row["path"] == changes[-1].path
                 break
-            for entry in self._read(change):
-                self._entries[change.path] = entry
-                size += len(entry.transcript) + sum(len(passage.tokens) for passage in entry.passages)
-                partial = entry.row["stamp"] is None
-                if partial or size > _BATCH_BYTES or time.monotonic() > commit_at:
-                    self._commit()
+            if partial or size > _BATCH_BYTES or time.monotonic() > commit_at:
+                with suppress(BlockingIOError):  # While another worker writes, this one reads on.
+                    self._commit(wait=partial or size > 2 * _BATCH_BYTES)
                     committed()
                     size, commit_at = 0, time.monotonic() + _BATCH_SECONDS
-                if partial and time.monotonic() > deadline:
-                    return False
-        else:
-            self._commit()
-            return True
-        self._commit()
-        return False
+        self._commit(wait=True)
+        return complete
 
     def _read(self, change: Change) -> Iterator[Entry]:
         if change.layout not in self._agents:
@@ -110,13 +108,13 @@ class Indexer:
             transcript=msgspec.json.encode(read),
         )
 
-    def _commit(self) -> None:
+    def _commit(self, *, wait: bool) -> None:
         writer = Writer(self._db)
         # SQLite would have the workers poll for their turn, and sleep through much of it.
-        with files.locked(self._write_lock), writer.transaction():
-            for entry in self._entries.values():
+        with files.locked(self._write_lock, wait=wait), writer.transaction():
+            for entry in self._entries:
                 writer.put(entry)
             for path, error in self._failures.items():
                 writer.fail(path, error)
             self._db.execute("UPDATE facts SET value = value + ? WHERE name = 'done'", (self._bytes_read,))
-        self._entries, self._failures, self._bytes_read = {}, {}, 0
+        self._entries, self._failures, self._bytes_read = [], {}, 0

@@ -1,5 +1,6 @@
 """Where a term is, in one state of the index. It remembers the last terms, as a keystroke repeats most."""
 
+import json
 import sqlite3
 import time
 from bisect import bisect_left
@@ -10,9 +11,24 @@ from loom.history import catalog, passages, words
 from loom.history.index import NUMBER, SHIFT, TITLE
 from loom.history.query import Term
 
+_KEPT_PASSAGES = 40
+_KEPT_BYTES = 32 << 10
+
 
 class OutOfTimeError(Exception):
     """Checking phrases has used up the time. What was checked is remembered, so asking again goes further."""
+
+
+class Text:
+    """A passage, in which a place is the same in `folded` and in `plain`."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.folded = words.fold(data).decode()
+
+    @cached_property
+    def plain(self) -> str:
+        return self.data.decode()
 
 
 class Postings:
@@ -39,6 +55,7 @@ class Lookup:
         for old, new in self._current.items():
             self._earlier.setdefault(new, []).append(old)
         self._matching = lru_cache(16)(self._match)
+        self._texts: dict[int, Text] = {}
         self._lacking: dict[str, set[int]] = {}
         self._seconds = float("inf")
 
@@ -54,6 +71,15 @@ class Lookup:
         postings = self.postings(term)
         for each in (file, *self._earlier.get(file, ())):
             yield from postings.of(each)
+
+    def passage(self, id: int) -> Text:
+        """The rows of one keystroke are mostly those of the last, so the ordinary ones are kept a while."""
+        text = self._texts.pop(id, None) or Text(passages.load(self._db, id))
+        if len(text.data) < _KEPT_BYTES:
+            self._texts[id] = text
+        if len(self._texts) > _KEPT_PASSAGES:
+            del self._texts[next(iter(self._texts))]
+        return text
 
     def in_title(self, term: Term, file: int) -> bool:
         title = (file << SHIFT) + TITLE
@@ -75,7 +101,7 @@ class Lookup:
         return False
 
     def _check(self, term: Term, id: int) -> bool:
-        return any(term.places(words.fold(passages.load(self._db, id)).decode()))
+        return any(term.places(self.passage(id).folded))
 
     def _known_to_lack(self, term: Term) -> set[int]:
         """A session that lacks the start of a phrase lacks the phrase."""
@@ -86,5 +112,7 @@ class Lookup:
         return self._lacking[term.key]
 
     def _match(self, expression: str) -> Postings:
-        rows = self._db.execute("SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid", (expression,))
-        return Postings([id for (id,) in rows], self._current)
+        # As one string, the ids reach Python in half the time that rows take.
+        query = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
+        (ids,) = self._db.execute(query, (expression,)).fetchone()
+        return Postings(sorted(json.loads(f"[{ids or ''}]")), self._current)

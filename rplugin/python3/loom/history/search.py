@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loom.history import catalog, passages, typos, words
+from loom.history import catalog, typos
 from loom.history.catalog import Session
 from loom.history.index import FIRST_PASSAGE, NUMBER
 from loom.history.lookup import Lookup
@@ -56,9 +56,8 @@ class Search:
         file, lookup = hit.session.file, self._lookup
         for term in sorted(hit.terms, key=lambda t: (lookup.in_title(t, file), len(lookup.postings(t).ids))):
             for id in lookup.passages(term, file):
-                text = passages.load(self.db, id) if id & NUMBER >= FIRST_PASSAGE else b""
-                if text and (span := term.place(words.fold(text).decode())):
-                    return Place(id, text.decode(), *span)
+                if id & NUMBER >= FIRST_PASSAGE and (span := term.place((text := lookup.passage(id)).folded)):
+                    return Place(id, text.plain, *span)
         return None
 
     def _matches(self, choices: list[list[Term]]) -> Iterator[tuple[int, list[Term], bool]]:

@@ -43,6 +43,8 @@ class Feed:
         self._presences = self.agent.presences(self._processes, fresh=False)
         self._open = list(dict.fromkeys([*(self._presences or ()), *in_terminals]))
         self._lists.poll(now, horizon, share, self._open)
+        if self._presences is not None:
+            share /= 5  # A session that is resumed shows there, so the sweep is only a safety net.
         self.transcripts.poll(now, horizon, share, self._open, self._lists.unfinished())
 
     def sightings(self, now: float) -> list[Sighting]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from heapq import nlargest
 from typing import Any
 
 from loom import jsonl
@@ -12,6 +13,7 @@ from loom.live.watch import Stamp, Watch, stamp
 from loom.model import Checklist, Task
 
 _ACTIVE_SECONDS = 3600
+_LATEST_FOLDERS = 24
 _REWRITE_SECONDS = 0.5
 
 
@@ -65,6 +67,7 @@ class TaskLists:
         self._root = f"{agent.root}/{agent.layout.lists_folder}"
         self._watch = Watch(lambda _: [self._root] if agent.layout.lists_folder else [], bool)
         self._folders: dict[str, TaskFolder] = {}
+        self._latest: list[str] = []
         self._horizon = float("inf")
 
     def poll(self, now: float, horizon: float, share: float, open_ids: Iterable[str]) -> None:
@@ -74,8 +77,10 @@ class TaskLists:
             for name in (*self._agent.list_names(id), self.name_for(id))
         }
         due.update(folder.path for folder in self._folders.values() if self._active(folder, now))
-        changed = self._watch.poll(due, share)
+        changed = self._watch.poll([*due, *self._latest], share)
         stamps = self._watch.stamps
+        if changed:  # An empty or shared list has no open session to say that it may fill at any moment.
+            self._latest = nlargest(_LATEST_FOLDERS, stamps, key=stamps.__getitem__)
         if horizon < self._horizon:
             changed.update(stamps)
         self._horizon = horizon

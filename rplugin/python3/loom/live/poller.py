@@ -11,7 +11,7 @@ from loom.live.terminals import Terminals
 from loom.model import Block
 from loom.processes import Processes
 
-_SWEEP_SECONDS = 24  # Every file is looked at this often.
+_SWEEP_SECONDS = 24  # Each file of an agent that shows no open sessions is looked at this often.
 _SLICE_SECONDS = 0.004
 
 

@@ -9,7 +9,7 @@ from loom.agents.layout import Entries, entries
 
 Stamp = tuple[float, int, int, int]  # The modification time comes first.
 
-_BUSY_FOLDERS = 48
+_BUSY_FOLDERS = 32
 _SWEEP_LIMIT = 1500
 _UNSETTLED = -1.0
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
+from msgspec.structs import astuple
 
 from loom import jsonl
 from loom.agents.transcript import Message, Timestamp, Transcript, doing, headline
@@ -74,7 +75,7 @@ class _Body(Struct, gc=False):
     content: str | list[_Block] = ""
     model: str | None = None
     stop_reason: str | None = None
-    usage: _Usage | None = None
+    usage: Raw = Raw()  # Only the last of a batch is decoded.
 
 
 class _Attachment(Struct, gc=False, rename="camel"):
@@ -109,6 +110,7 @@ class Record(Struct, gc=False, rename="camel"):
     relocated_cwd: str | None = None
 
 
+_USAGE = Decoder(_Usage)
 _CONTENT: Decoder[str | list[_Block]] = Decoder(str | list[_Block])
 
 
@@ -135,22 +137,29 @@ class ClaudeTranscript(Transcript, kw_only=True):
         return doing(verb, None if verb == "Planning" else subject)
 
     def absorb(self, records: list[Record], said: list[Message]) -> None:
+        usage = None
         for record in records:
-            kind, body = record.type, record.message
+            kind = record.type
             if kind not in _MEANINGFUL or record.is_sidechain:
                 continue
             if not self.cwd and record.cwd:
                 self.cwd = record.cwd
+            body = record.message
             if body is None:
                 self._metadata(record, said)
                 continue
             if record.timestamp:
                 self.updated_at = record.timestamp.timestamp()
             self.branch = record.git_branch or self.branch
-            if kind == "assistant":
-                self._assistant(body, said)
-            elif kind == "user" and not (record.is_meta or record.is_compact_summary):
+            if kind == "user" and not (record.is_meta or record.is_compact_summary):
                 self._user(record, body.content, said)
+            elif body.model == "<synthetic>":  # An API error, or the filler for a turn that was cut off.
+                self._end_turn()
+            elif kind == "assistant":
+                self._assistant(body, said)
+                usage = body.usage or usage
+        if usage and (counts := jsonl.parse(usage, _USAGE)):
+            self.context_tokens = sum(filter(None, astuple(counts)))
 
     def skip_ahead(self) -> None:
         super().skip_ahead()
@@ -238,17 +247,11 @@ class ClaudeTranscript(Transcript, kw_only=True):
                 self.edit(path)
 
     def _assistant(self, body: _Body, said: list[Message]) -> None:
-        if body.model == "<synthetic>":  # An API error, or the filler for a turn that was cut off.
-            self._end_turn()
-            return
         if self.command:
             self.hear(self.command, self.updated_at, said)
             self.command = ""
         self.spoken = self.turn_open = True
         self.model = body.model or self.model
-        if usage := body.usage:
-            cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
-            self.context_tokens = cached + (usage.input_tokens or 0) + (usage.output_tokens or 0)
         spoke = False
         for block in [_Block("text", body.content)] if isinstance(body.content, str) else body.content:
             if block.type == "tool_use":

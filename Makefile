@@ -17,7 +17,7 @@ NVIM := $(TOOLS)/bin/nvim
 # Not the venv's bin: agents launched from `make run` inherit this PATH, and must find the user's Python.
 export PATH := $(CURDIR)/$(TOOLS)/bin:$(PATH)
 
-.PHONY: demo run test test-agents test-plugins test-versions bench lint format
+.PHONY: demo run test test-agents test-plugins test-versions bench screenshots lint format
 
 demo: $(RUNTIME) $(NVIM)
 	@$(VENV)/bin/loom-nvim demo
@@ -45,6 +45,10 @@ test-versions: $(RUNTIME)
 
 bench: $(BENCH) $(NVIM)
 	@$(VENV)/bin/python -m tests.bench $(ARGS)
+
+# Needs the font DejaVu Sans Mono.
+screenshots: $(DEV) $(NVIM)
+	$(VENV)/bin/python -m tests.screenshots
 
 lint: $(DEV) $(NVIM) $(LINTERS)
 	$(VENV)/bin/ruff check

@@ -1,5 +1,6 @@
 """Carrying out a scan: what is read first, and on how many cores."""
 
+import gc
 import os
 import sys
 import time
@@ -47,6 +48,7 @@ class Update:
         if large:
             os.nice(10)
         own, *others = _deal(self._changes, min(_cores(), _WORKER_LIMIT, load // _BYTES_A_WORKER) or 1)
+        gc.freeze()  # Or collecting would touch, and so copy, every page that the workers share.
         workers = [self._fork(share) for share in others]
         with closing(self._index.connect()) as db:
             self._work(own, float("inf"), lambda: progress(fact(db, "done") / max(fact(db, "total"), 1)))

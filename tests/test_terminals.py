@@ -1,3 +1,5 @@
+import os
+import re
 import uuid
 from pathlib import Path
 
@@ -74,6 +76,21 @@ def test_agents_share_a_column_until_it_is_full_and_all_run_on(editor, cli, shop
     assert windows(nvim) == [3]
     assert nvim.cell_of(runs[0].banner)[1] == nvim.cell_of(runs[2].banner)[1]
     assert psutil.pid_exists(runs[1].pid)
+
+
+def test_an_agent_keeps_its_windows_width_beside_a_hidden_buffer(editor, cli, shop):
+    nvim = editor(shop, config={"terminal": {"layout": "float"}}, args=["README.md"])
+    for agent in ("claude", "codex"):
+        nvim.command(f"LoomNew {agent}")
+        run = cli.next(nvim)
+    (shop / "README.md").write_text("123\n")
+    nvim.see(re.compile("^123"))  # The reloader has been through every buffer.
+    types_into(nvim, run)
+
+    terminal = os.open(psutil.Process(run.pid).terminal(), os.O_RDONLY | os.O_NOCTTY)
+    columns = os.get_terminal_size(terminal).columns
+    os.close(terminal)
+    assert columns == 90
 
 
 def test_leaving_terminal_mode_works_after_a_launch_from_another_terminal(editor, cli, shop):

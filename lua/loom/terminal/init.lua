@@ -79,6 +79,9 @@ function M.launch(launch, replaced)
     return M.focus(replaced, false)
   end
   local buf = vim.api.nvim_create_buf(true, false)
+  -- When Neovim first switches to a hidden buffer, it makes a window for that and stretches the current
+  -- terminal to the editor's width. This gets it done before an agent's is the current one.
+  vim.api.nvim_buf_call(buf, function() end)
   vim.b[buf].loom_terminal = {
     agent = launch.agent,
     id = launch.id,

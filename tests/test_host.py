@@ -73,7 +73,7 @@ def test_a_python_without_the_packages_gives_one_line(home, editor, command):
     nvim = editor(config={"python": bare}, width=80)
     nvim.command(command)
     nvim.see("loom: Python lacks msgspec: install it, or unset the python option")
-    assert nvim.lua("return #vim.api.nvim_list_wins()") == 1
+    assert nvim.lua("return vim.fn.winnr('$')") == 1
 
 
 def test_a_missing_python_gives_one_line(editor):

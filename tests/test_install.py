@@ -201,7 +201,7 @@ def test_a_python_without_venv_gives_one_line(home, plugin, start):
     home.script("python3", re.sub(r"\n +", "\n", debian))
     nvim = start()
     nvim.see("loom: Python lacks venv: install python3-venv or uv, and try again")
-    assert nvim.lua("return #vim.api.nvim_list_wins()") == 1
+    assert nvim.lua("return vim.fn.winnr('$')") == 1
 
 
 def test_too_old_a_python_gives_one_line_until_there_is_a_newer_one(home, plugin, start):

@@ -13,9 +13,10 @@ TOGGLE = "vim.keymap.set({ 'n', 't' }, '<F2>', '<Plug>(loom-resume)')"
 
 
 def windows(nvim):
-    """How many each tab has."""
+    """How many each tab has that the user can go to."""
     return nvim.lua(
-        "return vim.tbl_map(function(tab) return #vim.api.nvim_tabpage_list_wins(tab) end,"
+        "return vim.tbl_map(function(tab)"
+        " return vim.fn.tabpagewinnr(vim.api.nvim_tabpage_get_number(tab), '$') end,"
         " vim.api.nvim_list_tabpages())"
     )
 

@@ -315,7 +315,7 @@ REFUSALS = {
     "a full disk": (
         "try",
         hook(f"echo fatal: cannot write: {FULL} >&2; false"),
-        f"git: {FULL}: cannot write",
+        f"git: cannot write: {FULL}",
     ),
     "git fails": ("try", hook("echo LFS is missing >&2; exit 2"), "git: LFS is missing"),
 }

@@ -1,4 +1,5 @@
 --- Carries out what Python has decided.
+local cmdline = require("loom.cmdline")
 local host = require("loom.host")
 local notify = require("loom.notify")
 
@@ -69,23 +70,10 @@ function effects.input(input)
   end)
 end
 
---- Waits for the command line, which may hold an earlier question, and for its window, which allows no other.
----@param effect { effect: string }
-local function carry_out(effect)
-  local freed = (vim.fn.getcmdtype() ~= "" and "CmdlineLeave")
-    or (vim.fn.getcmdwintype() ~= "" and "CmdwinLeave")
-  if freed then
-    local retry = vim.schedule_wrap(function()
-      carry_out(effect)
-    end)
-    vim.api.nvim_create_autocmd(freed, { once = true, callback = retry })
-    return
-  end
-  local ok, problem = pcall(effects[effect.effect], effect)
-  if not ok then
-    notify(tostring(problem):match("E%d+: .*") or tostring(problem), "ERROR")
-  end
-end
-
 host.on("down", require("loom.ui.float").close_all)
-host.on("effect", vim.schedule_wrap(carry_out)) -- A question would hold up the host's other messages.
+-- Never at once: a question would hold up the host's other messages.
+host.on("effect", function(effect)
+  cmdline.when_free(function()
+    host.guarded(effects[effect.effect], effect)
+  end)
+end)

@@ -30,16 +30,23 @@ function M.on(event, listener)
   table.insert(listeners[event], listener)
 end
 
+--- Handles something that Python sent. A failure becomes one line.
+---@param receiver fun(payload: any)
+---@param payload any
+function M.guarded(receiver, payload)
+  local ok, problem = pcall(receiver, payload)
+  if not ok then
+    notify(tostring(problem):match("E%d+: .*") or ("Lua error: " .. tostring(problem)), "ERROR")
+  end
+end
+
 ---@param event string|integer An event's name, or the ticket of a request.
 ---@param payload any
 local function dispatch(event, payload)
   local receivers = listeners[event] or { callbacks[event] }
   callbacks[event] = nil
   for _, receiver in ipairs(receivers) do
-    local ok, problem = pcall(receiver, payload)
-    if not ok then
-      notify(tostring(problem):match("E%d+: .*") or ("Lua error: " .. tostring(problem)), "ERROR")
-    end
+    M.guarded(receiver, payload)
   end
 end
 

@@ -1,6 +1,5 @@
 """The one place where git is run."""
 
-import errno
 import os
 import signal
 import subprocess
@@ -46,7 +45,4 @@ def _complaint(stderr: str, status: int) -> str:
     ending = (status < 0 and signal.strsignal(-status)) or f"exited with status {status}"
     lines = stderr.strip().splitlines() or [ending]
     line = next((line for line in lines if line.startswith(("fatal: ", "error: "))), lines[-1])
-    line = line.removeprefix("fatal: ").removeprefix("error: ")
-    # Git puts the system's cause last, after a long path, where the command line would cut it off.
-    attempt, _, cause = line.rpartition(": ")
-    return f"git: {cause}: {attempt}" if cause in map(os.strerror, errno.errorcode) else f"git: {line}"
+    return "git: " + line.removeprefix("fatal: ").removeprefix("error: ")

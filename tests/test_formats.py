@@ -209,3 +209,63 @@ def test_a_later_gemini_file_without_a_header_does_not_stand_for_its_session(hom
     stray = session.path.with_name(f"session-2099-01-01T00-00-1-{session.id[:8]}.jsonl")
     stray.write_text('{"id":"a","type":"user","timestamp":"2099-01-01T00:00:00Z","content":"Early"}')
     assert locate(adapters(home)["gemini"], session.id).transcript.path == str(session.path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "record"),
+    [
+        (
+            ClaudeSession,
+            {"type": "assistant", "message": {"content": "Hi", "usage": {"input_tokens": 10**30}}},
+        ),
+        (
+            CodexSession,
+            {
+                "type": "event_msg",
+                "payload": {"type": "token_count", "info": {"last_token_usage": {"total_tokens": 10**30}}},
+            },
+        ),
+        (GeminiSession, {"id": "a", "type": "gemini", "content": "Hi", "tokens": {"total": -(10**30)}}),
+        (GeminiSession, {"id": "a", "type": "gemini", "content": "Hi", "tokens": {"total": "many"}}),
+    ],
+)
+def test_an_impossible_token_count_is_unknown(home, kind, record):
+    session = kind(home.path, home.path).prompt("Go").append(record)
+    assert found(home) == [session.id]
+    (agent,) = (agent for agent in adapters(home).values() if session.path.is_relative_to(agent.root))
+    transcript, _ = read(agent, session.path)
+    assert (transcript.context_tokens, transcript.cursor.skipped) == (0, 0)
+
+
+def test_a_directory_with_a_nul_is_unknown(home):
+    ClaudeSession(home.path, home.path).start().prompt("Go").append(
+        {"type": "relocated", "relocatedCwd": "/a\0"}
+    )
+    CodexSession(home.path, home.path).prompt("Go").append({"type": "turn_context", "payload": {"cwd": "\0"}})
+    gemini = GeminiSession(home.path, home.path).prompt("Go")
+    (gemini.path.parents[1] / ".project_root").write_bytes(bytes(20))  # As a power cut leaves it.
+    assert [item["cwd"] for item in board(home).values()] == [str(home.path)] * 3
+
+
+def test_an_odd_message_in_an_old_gemini_file_costs_only_itself(home):
+    session = GeminiSession(home.path, home.path).prompt("Go")
+    messages = [{"id": "a", "type": "user", "content": 7}, {"id": "b", "type": "user", "content": "Zebra"}]
+    session.path.unlink()
+    session.path.with_suffix(".json").write_text(json.dumps({"sessionId": session.id, "messages": messages}))
+    assert found(home, "zebra") == [session.id]
+    assert read(adapters(home)["gemini"], session.path.with_suffix(".json"))[0].cursor.skipped == 1
+
+
+def test_an_old_codex_starts_a_turn_with_the_prompt_that_was_just_aborted(home):
+    session = CodexSession(home.path, home.path)
+    prompt = {"type": "user_message", "message": "Go"}
+    for event in (prompt, {"type": "turn_aborted"}, prompt):
+        session.append({"type": "event_msg", "payload": event})
+    assert read(adapters(home)["codex"], session.path)[0].turn_open
+
+
+def test_claude_calls_that_get_no_answer_do_not_pile_up(home):
+    session = ClaudeSession(home.path, home.path).prompt("Go")
+    for number in range(500):
+        session.append(reply({"type": "tool_use", "id": str(number), "name": "Bash"}))
+    assert list(read(adapters(home)["claude"], session.path)[0].calls) == list(map(str, range(436, 500)))

@@ -32,7 +32,7 @@ class Cursor(Struct):
 
     offset: int = 0
     inode: int = 0
-    seal: int = 0
+    seal: int = 0  # A checksum of the bytes just before the offset.
     mid_line: bool = False  # The rest of this line is to be passed over.
     skipped: int = 0
 
@@ -104,7 +104,7 @@ def _identity(descriptor: int, offset: int) -> tuple[int, int]:
 def _read_lines(
     file: io.BufferedIOBase, size: int, cursor: Cursor, decoder: Decoder[T], records: list[T]
 ) -> bool:
-    """Adds the records of the next `size` bytes and the rest of that line. Returns whether there may be more."""
+    """Adds the records of about `size` more bytes, in whole lines. Returns whether there may be more."""
     if cursor.mid_line:
         passed = file.readline(_CHUNK_BYTES)
         cursor.offset += len(passed)
@@ -127,9 +127,10 @@ def _read_lines(
             records += map(decoder.decode, remaining)  # What was decoded before a failure stays.
             return ended
         except _REJECTED:
-            line = lines[-1 - length_hint(remaining)]
+            line = lines[-1 - length_hint(remaining)]  # The one that was taken last.
             used = _salvage(line, cursor, decoder, records)
-            cursor.offset -= 0 if line.endswith(b"\n") else len(line) - used
+            if not line.endswith(b"\n"):
+                cursor.offset -= len(line) - used
 
 
 def _salvage(line: bytes, cursor: Cursor, decoder: Decoder[T], records: list[T]) -> int:
@@ -169,6 +170,7 @@ def _object_at(text: str, start: int) -> tuple[Any, int, bool]:
         try:
             value, length = decode(window)
         except json.JSONDecodeError as error:
+            # The window's end may fall inside a literal, of which this is the longest.
             cut_off = error.msg.startswith("Unterminated") or len(window) - error.pos < len("-Infinity")
             if cut_off and start + width < len(text):
                 width *= 4

@@ -12,7 +12,9 @@ Kind = Literal["", "headless", "archived", "unresumable", "subagent", "empty"]
 Message = tuple[bool, str]  # Whether the user said it, and the text.
 
 TITLE_LIMIT = 200
+CALLS_KEPT = 64  # Of those without an answer.
 _EDITED_LIMIT = 5000
+_TOKEN_LIMIT = 1 << 40
 _PAST = {
     "Asking": "Asked",
     "Delegating:": "Delegated:",
@@ -61,7 +63,8 @@ class Transcript(Struct, kw_only=True):
     def rank(self) -> str:
         """Of the files that one session has, the highest is the current one."""
         resumable = self.origin != "unresumable"
-        return f"{self.spoken:d}{resumable:d} {self.updated_at:016.3f} {self.path.endswith('.jsonl'):d} {self.path}"
+        plain = self.path.endswith(".jsonl")
+        return f"{self.spoken:d}{resumable:d} {self.updated_at:016.3f} {plain:d} {self.path}"
 
     def absorb(self, records: list[Any], said: list[Message]) -> None:
         """Takes in the next records, and adds to `said` what the user and the agent said in them."""
@@ -87,6 +90,16 @@ class Transcript(Struct, kw_only=True):
 
 def headline(text: str) -> str:
     return " ".join(text.lstrip()[: TITLE_LIMIT * 4].split())[:TITLE_LIMIT]
+
+
+def directory(value: object) -> str:
+    """Empty unless the system would take it for a path."""
+    return value if isinstance(value, str) and "\0" not in value else ""
+
+
+def token_count(number: object) -> int:
+    """0 unless it is plausible. JSON's numbers have no limit, and the index's do."""
+    return number if isinstance(number, int) and 0 < number < _TOKEN_LIMIT else 0
 
 
 def done(activity: str) -> str:

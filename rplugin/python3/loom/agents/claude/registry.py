@@ -4,34 +4,39 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.json import Decoder
 
 from loom import jsonl
+from loom.agents.transcript import directory
 from loom.model import Presence, State
 
 if TYPE_CHECKING:
     from loom.processes import Processes
 
 _ENTRY_NAME = re.compile(r"[0-9]+\.json")  # The folder holds private keys too.
-_STATES: dict[str | None, State] = {"busy": "working", "waiting": "waiting", "idle": "idle", "shell": "idle"}
+_STATES: dict[str, State] = {"busy": "working", "waiting": "waiting", "idle": "idle", "shell": "idle"}
 _REASONS = {"permission prompt": "needs permission", "input needed": "needs input"}
 # Of two processes on one session, the one that comes last here speaks for it.
 _URGENCY = ("stopped", "unknown", "idle", None, "working", "waiting")
+_LAST_MILLISECOND = 253_402_300_800_000  # The end of the year 9999.
 
 
 class _Entry(Struct, rename="camel"):
+    """The details may have any type: to reject an entry would be to say that its session has ended."""
+
     pid: int
-    session_id: str
-    cwd: str | None = None
-    status: str | None = None
-    waiting_for: str | None = None
-    started_at: float | None = None
-    status_updated_at: float | None = None
-    proc_start: str | int | None = None
-    pid_domain: str | None = None
+    session_id: Annotated[str, Meta(pattern=r"\A[\w-]+\Z")]
+    cwd: object = None
+    status: object = None
+    waiting_for: object = None
+    started_at: object = None
+    updated_at: object = None
+    status_updated_at: object = None
+    proc_start: object = None
+    pid_domain: object = None
 
 
 _ENTRY = Decoder(_Entry)
@@ -58,13 +63,24 @@ class Registry:
 
 
 def _presence(entry: _Entry, processes: Processes) -> Presence | None:
-    started_at = (entry.started_at or 0) / 1000
-    since = (entry.status_updated_at or 0) / 1000 or started_at
-    state = _STATES.get(entry.status)
-    cwd = entry.cwd or ""
-    if processes.lives(entry.pid, ticks=str(entry.proc_start or ""), started_by=started_at):
-        waiting_for = entry.waiting_for or "" if state == "waiting" else ""
+    state = _STATES.get(_text(entry.status))  # Older versions give none.
+    started_at = _seconds(entry.started_at)
+    changed_at = (_seconds(entry.status_updated_at) or _seconds(entry.updated_at)) if state else 0
+    since, cwd = changed_at or started_at, directory(entry.cwd)
+    ticks = str(entry.proc_start) if isinstance(entry.proc_start, str | int) else ""
+    if processes.lives(entry.pid, ticks=ticks, started_by=started_at):
+        waiting_for = _text(entry.waiting_for) if state == "waiting" else ""
         return Presence(state, _REASONS.get(waiting_for, waiting_for), since, entry.pid, cwd)
-    if entry.pid_domain and not entry.pid_domain.endswith(processes.namespace):
+    if (domain := _text(entry.pid_domain)) and not domain.endswith(processes.namespace):
         return Presence("unknown", since=since, cwd=cwd)
-    return None if state == "idle" else Presence("stopped", since=since, cwd=cwd)
+    return None if state == "idle" else Presence("stopped", since=changed_at, cwd=cwd)
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _seconds(milliseconds: object) -> float:
+    if isinstance(milliseconds, int | float) and 0 < milliseconds < _LAST_MILLISECOND:
+        return milliseconds / 1000
+    return 0

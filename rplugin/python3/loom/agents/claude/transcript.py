@@ -8,7 +8,16 @@ from msgspec.json import Decoder
 from msgspec.structs import astuple
 
 from loom import jsonl
-from loom.agents.transcript import Message, Timestamp, Transcript, doing, headline
+from loom.agents.transcript import (
+    CALLS_KEPT,
+    Message,
+    Timestamp,
+    Transcript,
+    directory,
+    doing,
+    headline,
+    token_count,
+)
 
 _INJECTED = (
     "<local-command-",
@@ -129,8 +138,10 @@ class ClaudeTranscript(Transcript, kw_only=True):
     @property
     def activity(self) -> str:
         call = next(iter(self.calls.values()), self.last_call)
-        if call is None or call.name not in _VERBS:
-            return doing("Using", call.name) if call else ""
+        if call is None:
+            return ""
+        if call.name not in _VERBS:
+            return doing("Using", call.name)
         verb, given = _VERBS[call.name], call.input or _Input()
         path = given.file_path or given.notebook_path
         subject = given.command or path or given.pattern or given.query or given.url or given.description
@@ -143,7 +154,7 @@ class ClaudeTranscript(Transcript, kw_only=True):
             if kind not in _MEANINGFUL or record.is_sidechain:
                 continue
             if not self.cwd and record.cwd:
-                self.cwd = record.cwd
+                self.cwd = directory(record.cwd)
             body = record.message
             if body is None:
                 self._metadata(record, said)
@@ -159,7 +170,9 @@ class ClaudeTranscript(Transcript, kw_only=True):
                 self._assistant(body, said)
                 usage = body.usage or usage
         if usage and (counts := jsonl.parse(usage, _USAGE)):
-            self.context_tokens = sum(filter(None, astuple(counts)))
+            self.context_tokens = token_count(sum(filter(None, astuple(counts))))
+        if len(self.calls) > CALLS_KEPT:
+            self.calls = dict(list(self.calls.items())[-CALLS_KEPT:])
 
     def skip_ahead(self) -> None:
         super().skip_ahead()
@@ -176,8 +189,8 @@ class ClaudeTranscript(Transcript, kw_only=True):
                 self.ai_title = headline(record.ai_title or "")
             case "summary" if isinstance(record.summary, str):
                 self.summary = headline(record.summary)
-            case "relocated" if record.relocated_cwd:
-                self.cwd = record.relocated_cwd
+            case "relocated":
+                self.cwd = directory(record.relocated_cwd) or self.cwd
             case "system" if record.subtype == "turn_duration":
                 self._end_turn()
 
@@ -239,11 +252,10 @@ class ClaudeTranscript(Transcript, kw_only=True):
         if not self.calls:
             self.called_at = 0
         if call and call.input and not block.is_error:
+            path = call.input.file_path or call.input.notebook_path
             if call.name == "TodoWrite":
                 self.todos, self.todos_at = call.input.todos, self.updated_at
-            elif call.name in _EDITORS and isinstance(
-                path := call.input.file_path or call.input.notebook_path, str
-            ):
+            elif call.name in _EDITORS and isinstance(path, str):
                 self.edit(path)
 
     def _assistant(self, body: _Body, said: list[Message]) -> None:

@@ -87,7 +87,9 @@ class Codex(Agent[CodexTranscript]):
         return self._locks.presences(processes, fresh=fresh)
 
     def absence(self, transcript: CodexTranscript) -> Presence | None:
-        return Presence("stopped" if transcript.locks else "unknown") if transcript.turn_open else None
+        if not transcript.turn_open:
+            return None
+        return Presence("stopped" if transcript.locks else "unknown")
 
     def is_daemon(self, arguments: list[str]) -> bool:
         return "app-server" in arguments

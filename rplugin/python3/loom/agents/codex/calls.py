@@ -46,7 +46,7 @@ class Call(Struct, gc=False):
         if not tools:
             return "Planning" if self.may_plan() else "Running a script"
         name, argument = tools[-1]
-        command = argument.get("cmd") or argument.get("command") if isinstance(argument, dict) else None
+        command = (argument.get("cmd") or argument.get("command")) if isinstance(argument, dict) else None
         if isinstance(command, list):
             words = [str(word) for word in command]
             command = words[-1] if words[1:2] in (["-lc"], ["-c"]) else " ".join(words)

@@ -20,7 +20,7 @@ class CodexLayout(Layout):
     @classmethod
     def rollout_id(cls, path: str) -> str:
         match = cls.transcript_name.fullmatch(path.rpartition("/")[2])
-        return match[2] or match[1] if match else ""
+        return (match[2] or match[1]) if match else ""
 
 
 LAYOUT = CodexLayout

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import tree_sitter_javascript
@@ -12,6 +13,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0
 _DEPTH_LIMIT = 20
 
 
+@lru_cache(maxsize=16)  # The board asks for the same plan again with each record that is appended.
 def tool_calls(script: str) -> list[tuple[str, Any]]:
     """Each `tools.<name>(argument)`, in order. Whatever is computed at run time is None in the argument."""
     nodes = list(_walk(_PARSER.parse(script.encode()).root_node))
@@ -19,7 +21,9 @@ def tool_calls(script: str) -> list[tuple[str, Any]]:
     calls = []
     for node in nodes:
         function = node.child_by_field_name("function") if node.type == "call_expression" else None
-        if function and _text(function.child_by_field_name("object")) == "tools":
+        receiver = function.child_by_field_name("object") if function else None
+        # The type comes first: in a chain of calls, the receiver's text is the whole chain so far.
+        if function and receiver and receiver.type == "identifier" and _text(receiver) == "tools":
             name = _text(function.child_by_field_name("property") or function.child_by_field_name("index"))
             arguments = _parts(node.child_by_field_name("arguments"))
             calls.append((name.strip("\"'"), _value(arguments[0], constants, 0) if arguments else None))

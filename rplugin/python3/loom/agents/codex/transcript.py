@@ -8,7 +8,15 @@ from msgspec.json import Decoder
 
 from loom import jsonl
 from loom.agents.codex.calls import Call
-from loom.agents.transcript import Message, Timestamp, Transcript, headline
+from loom.agents.transcript import (
+    CALLS_KEPT,
+    Message,
+    Timestamp,
+    Transcript,
+    directory,
+    headline,
+    token_count,
+)
 
 _INJECTED = ("<user_instructions>", "<environment_context>", "# AGENTS.md instructions")
 _ACCEPTED = (
@@ -20,7 +28,6 @@ _ACCEPTED = (
     '{"output":"Success',
 )
 _PLANS_KEPT = 8
-_CALLS_KEPT = 64
 
 
 class _Part(Struct, gc=False):
@@ -102,9 +109,9 @@ class CodexTranscript(Transcript, kw_only=True):
     described: bool = False  # Its own first line has been read.
     bare: bool = False  # The oldest layout, without envelopes.
     locks: bool = False  # Last written by a version that holds a lock on an open thread.
-    marks_turns: bool = False
+    marks_turns: bool = False  # It has `task_started` events, which older versions lack.
     first_ordinal: int = 0  # A subagent's earlier records are copies of its parent's.
-    last_said: int = 0
+    last_said: int = 0  # A checksum of the last message.
     calls: dict[str, Call] = {}
     last_call: Call | None = None
     plans: list[Call] = []  # The last accepted calls that may have set a plan.
@@ -139,8 +146,8 @@ class CodexTranscript(Transcript, kw_only=True):
         self.described = True
         self.updated_at = at
         self.answered_at = 0  # A fork has yet to have a turn of its own.
-        self.cwd = meta.cwd or self.cwd
-        self.branch = meta.git.branch or "" if meta.git else ""
+        self.cwd = directory(meta.cwd) or self.cwd
+        self.branch = (meta.git.branch or "") if meta.git else ""
         self.first_ordinal = meta.subagent_history_start_ordinal or 0
         if meta.thread_source == "subagent" or (isinstance(meta.source, dict) and "subagent" in meta.source):
             self.origin = "subagent"
@@ -151,7 +158,7 @@ class CodexTranscript(Transcript, kw_only=True):
 
     def _settle(self, settings: _Payload | _Settings) -> None:
         self.model = settings.model or self.model
-        self.cwd = settings.cwd or self.cwd
+        self.cwd = directory(settings.cwd) or self.cwd
 
     def _bare(self, record: Record, said: list[Message]) -> None:
         if not self.described and not record.type and record.timestamp:
@@ -162,14 +169,14 @@ class CodexTranscript(Transcript, kw_only=True):
             if not text.startswith(_INJECTED):
                 self._user(text, self.updated_at, said)
             elif "<cwd>" in text:
-                self.cwd = text.partition("<cwd>")[2].partition("</cwd>")[0]
+                self.cwd = directory(text.partition("<cwd>")[2].partition("</cwd>")[0])
         elif self.bare:
             self._item(record, self.updated_at, said)
 
     def _event(self, event: _Payload, at: float, said: list[Message]) -> None:
         match event.type:
             case "token_count" if event.info and event.info.last_token_usage:
-                self.context_tokens = event.info.last_token_usage.total_tokens
+                self.context_tokens = token_count(event.info.last_token_usage.total_tokens)
             case "item_completed" if event.item and event.item.type == "UserMessage":
                 self._user(_text(event.item.content), at, said)
             case "item_completed" if event.item and event.item.type == "AgentMessage":
@@ -192,7 +199,9 @@ class CodexTranscript(Transcript, kw_only=True):
             case "task_complete" | "turn_aborted":
                 self._end_turn()
                 self.updated_at = at
-                if event.type == "task_complete" and not event.error:
+                if event.type == "turn_aborted":
+                    self.last_said = 0  # The same prompt again is a retry, not its second record.
+                elif not event.error:
                     self.answered_at = at
             case "thread_rolled_back":
                 self._end_turn()
@@ -207,7 +216,7 @@ class CodexTranscript(Transcript, kw_only=True):
                 source = item.arguments or item.input
                 self.last_call = Call(item.name or "", source if isinstance(source, str) else "", at)
                 self.calls[item.call_id or ""] = self.last_call
-                if len(self.calls) > _CALLS_KEPT:
+                if len(self.calls) > CALLS_KEPT:
                     del self.calls[next(iter(self.calls))]
                 self.turn_open = True
                 self.updated_at = self.called_at = at

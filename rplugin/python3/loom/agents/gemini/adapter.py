@@ -11,9 +11,9 @@ from msgspec.json import Decoder
 
 from loom import jsonl
 from loom.agents.adapter import Agent, Move, files_under
-from loom.agents.gemini.transcript import GeminiTranscript, Record
+from loom.agents.gemini.transcript import RECORD, GeminiTranscript
 from loom.agents.tasks import TASK_FILE, numbered
-from loom.agents.transcript import Message
+from loom.agents.transcript import Message, directory
 from loom.model import Checklist, Command, Presence, Task
 from loom.paths import Paths
 
@@ -52,7 +52,7 @@ class _Settings(Struct):
 
 class Gemini(Agent[GeminiTranscript]):
     transcript_type = GeminiTranscript
-    records = Decoder(Record)
+    records = RECORD
     child_variables = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH")
     task_tools_advice = 'add "experimental": {"taskTracker": true} to settings.json'
 
@@ -125,13 +125,14 @@ class Gemini(Agent[GeminiTranscript]):
 
     def _directory(self, project: str) -> str:
         with suppress(OSError), jsonl.open_regular(f"{project}/.project_root") as file:
-            return file.read(4096).decode(errors="replace").strip("\r\n")
+            if marked := directory(file.read(4096).decode("utf-8-sig", "replace").strip("\r\n")):
+                return marked
         from hashlib import sha256  # OpenSSL is heavy, and only old projects need it.
 
         known = jsonl.optional_document(f"{self.root}/projects.json", Decoder(_Projects))
-        for directory, slug in known.projects.items() if known else ():
-            if os.path.basename(project) in (slug, sha256(directory.encode()).hexdigest()):
-                return directory
+        for path, slug in known.projects.items() if known else ():
+            if os.path.basename(project) in (slug, sha256(path.encode()).hexdigest()):
+                return directory(path)
         return ""
 
     def _settings(self) -> _Settings:

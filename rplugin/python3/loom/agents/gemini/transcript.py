@@ -9,7 +9,7 @@ from msgspec.json import Decoder
 
 from loom import jsonl
 from loom.agents.tasks import TaskRecord
-from loom.agents.transcript import Message, Timestamp, Transcript, doing, headline
+from loom.agents.transcript import Message, Timestamp, Transcript, doing, headline, token_count
 
 _INJECTED = ("<session_context>", "<hook_context>", "<state_snapshot>")
 _COMMAND = re.compile(r"[/?][\w:-]*(\s|$)")  # But not a prompt that starts with a path.
@@ -52,7 +52,7 @@ class _Call(Struct, gc=False, rename="camel"):
 
 
 class _Tokens(Struct, gc=False):
-    total: int = 0
+    total: object = None
 
 
 class _Patch(Struct, gc=False, rename="camel"):
@@ -74,7 +74,7 @@ class Record(Struct, gc=False, rename="camel"):
     session_id: str | None = None
     kind: str | None = None
     summary: str | None = None
-    messages: "list[Record] | None" = None
+    messages: list[Raw] | None = None  # Decoded one by one, so that damage costs only one.
     changes: "Record | None" = field(default=None, name="$set")
     rewind_to: str | None = field(default=None, name="$rewindTo")
     patch: _Patch | None = field(default=None, name="$patch")
@@ -84,7 +84,7 @@ class _Step(Struct, gc=False, array_like=True):
     """What the replay needs to remember of a message."""
 
     ends_turn: bool | None = None  # None: it says nothing about the turn.
-    said: int = 0
+    said: int = 0  # A checksum of its text.
     activity: str = ""
     called_at: float = 0
     todos: list[TaskRecord] | None = None
@@ -95,6 +95,7 @@ class _Display(Struct, gc=False):
     todos: list[TaskRecord]
 
 
+RECORD = Decoder(Record)
 _DISPLAY = Decoder(_Display)
 _TODOS = Decoder(list[TaskRecord])
 
@@ -130,7 +131,9 @@ class GeminiTranscript(Transcript, kw_only=True):
         if header.summary:
             self.summary = headline(header.summary)
         if header.messages is not None:
-            messages = {message.id: message for message in header.messages if message.id}
+            decoded = [jsonl.parse(message, RECORD) for message in header.messages]
+            self.cursor.skipped += decoded.count(None)
+            messages = {message.id: message for message in decoded if message and message.id}
             self.steps = {id: self.steps.get(id) or _Step() for id in messages}
             for id, message in messages.items():
                 self._message(id, message, said)
@@ -147,7 +150,7 @@ class GeminiTranscript(Transcript, kw_only=True):
 
     def _message(self, id: str, message: Record, said: list[Message]) -> None:
         parts = message.content if isinstance(message.content, list) else [message.content or ""]
-        texts = [part if isinstance(part, str) else "" if part.thought else part.text or "" for part in parts]
+        texts = [part if isinstance(part, str) else None if part.thought else part.text for part in parts]
         text = "\n".join(each for each in texts if each and not each.lstrip().startswith(_INJECTED))
         at = message.timestamp.timestamp() if message.timestamp else self.updated_at
         step = _Step(said=zlib.crc32(text.encode()))
@@ -166,8 +169,8 @@ class GeminiTranscript(Transcript, kw_only=True):
                     said.append((False, text))
             case "error":
                 step.ends_turn = True
-            case "info":
-                step.ends_turn = text == "Request cancelled." or None
+            case "info" if text == "Request cancelled.":
+                step.ends_turn = True
         if step.ends_turn is not None or message.type == "info":
             self.updated_at = max(self.updated_at, at)
         self._remember(id, step)
@@ -175,7 +178,7 @@ class GeminiTranscript(Transcript, kw_only=True):
     def _reply(self, message: Record, step: _Step, at: float) -> None:
         self.spoken = True
         self.model = message.model or self.model
-        self.context_tokens = message.tokens.total if message.tokens else self.context_tokens
+        self.context_tokens = token_count(message.tokens.total) if message.tokens else self.context_tokens
         step.ends_turn = True
         if message.tool_calls:
             self._calls(message.tool_calls, step, at)

@@ -69,6 +69,7 @@ def poll(home, processes):
         os.utime(lock, (0, 0))  # They were taken before the turns began.
     poller = Poller(adapters(home).values(), processes, lambda: CAPTURED_AT)
     poller.poll(float("inf"), complete=True)
+    assert not poller.failures
     return poller
 
 
@@ -219,3 +220,4 @@ def test_no_bytes_make_a_reader_raise(home, seed):
         result = home.loom(*command)
         assert result.returncode == 0, result.stderr
         assert "gemini" in result.stdout.lower()
+    poll(home, Processes())

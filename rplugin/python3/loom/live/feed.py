@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from loom.agents.adapter import Agent
 from loom.agents.transcript import Transcript
+from loom.live.follower import Reading
 from loom.live.lists import TaskLists
-from loom.live.transcripts import Transcripts
+from loom.live.transcripts import Guard, Transcripts
 from loom.model import Checklist, Key, Presence
 from loom.processes import Processes
 
@@ -30,26 +31,28 @@ class Sighting(Struct, kw_only=True):
 
 
 class Feed:
-    def __init__(self, agent: Agent[Any], processes: Processes) -> None:
+    def __init__(self, agent: Agent[Any], processes: Processes, guard: Guard) -> None:
         self.agent = agent
-        self.transcripts = Transcripts(agent)
+        self.transcripts = Transcripts(agent, guard)
         self._processes = processes
         self._lists = TaskLists(agent)
         self._presences: dict[str, Presence] | None = None
-        self._open: list[str] = []
+        self._open: dict[str, None] = {}  # An ordered set.
         self._seen: set[str] = set()
 
     def poll(self, now: float, horizon: float, share: float, in_terminals: list[str]) -> None:
         self._presences = self.agent.presences(self._processes, fresh=False)
-        self._open = list(dict.fromkeys([*(self._presences or ()), *in_terminals]))
-        self._lists.poll(now, horizon, share, self._open)
+        was_open, self._open = self._open, dict.fromkeys([*(self._presences or ()), *in_terminals])
+        watched = list(was_open | self._open)  # One that has just closed may have written its last words.
+        self._lists.poll(now, horizon, share, watched)
         if self._presences is not None:
             share /= 5  # A session that is resumed shows there, so the sweep is only a safety net.
-        self.transcripts.poll(now, horizon, share, self._open, self._lists.unfinished())
+        unfinished = [name for name, checklist in self._lists.checklists().items() if checklist.unfinished]
+        self.transcripts.poll(horizon, share, watched, unfinished)
 
-    def sightings(self, now: float) -> list[Sighting]:
-        lists = self._lists.unfinished()
-        self.transcripts.forget(now, lambda id: id in self._open or self._lists.name_for(id) in lists)
+    def sightings(self, horizon: float) -> list[Sighting]:
+        self.transcripts.forget(lambda reading: self._needs(reading, horizon))
+        lists = self._lists.checklists()
         names = self.agent.names() if self.transcripts.readings else {}
         found = {}
         for reading in self.transcripts.readings.values():
@@ -71,11 +74,20 @@ class Feed:
             if checklist := lists.pop(self._lists.name_for(sighting.transcript.id), None):
                 sighting.checklist = checklist
         for name, checklist in lists.items():
-            if name not in found and not self.transcripts.is_pending(name):
+            if checklist.unfinished and name not in found and not self.transcripts.is_pending(name):
                 found[name] = self._bare(name)
                 found[name].checklist = checklist
         self._seen = set(found)
         return [sighting for sighting in found.values() if sighting.transcript.kind != "subagent"]
+
+    def _needs(self, reading: Reading, horizon: float) -> bool:
+        """Whether the session may have a block, or proves that a list should have none."""
+        transcript = reading.transcript
+        if transcript.id in self._open or self._lists.name_for(transcript.id):
+            return True
+        unfinished = transcript.turn_open or reading.checklist.unfinished
+        stale = 0 < max(transcript.updated_at, reading.checklist.updated_at) < horizon
+        return unfinished and not stale and self._presence(transcript) is not None
 
     def _presence(self, transcript: Transcript) -> Presence | None:
         if self._presences is None:

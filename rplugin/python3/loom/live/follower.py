@@ -36,15 +36,21 @@ class Follower:
     def advance(self, deadline: float) -> None:
         """Reads until the end of the file, or of the time (on the monotonic clock)."""
         try:
-            if self.due:
+            if self.due and not self._in_history():
                 self._begin()
             for _ in self._batches or ():
                 if time.monotonic() > deadline:
                     return
             self._publish(self._transcript)
-        except OSError:  # Tried again when it changes; the index records why, for the health check.
-            self._transcript = None
-        self._batches = None
+            self._batches = None
+        except Exception as error:
+            self._transcript = self._batches = None  # It is read anew when it changes.
+            if not isinstance(error, OSError):  # Of those, the index tells the health check.
+                raise
+
+    def _in_history(self) -> bool:
+        """Whether it is still in the files that a fork inherits. The cursor can't mark a place in those."""
+        return bool(self._batches and self._transcript and self._transcript.cursor.offset == 0)
 
     def _begin(self) -> None:
         self.due = False
@@ -55,7 +61,13 @@ class Follower:
             self._publish(self._agent.glimpse(self._path))
 
     def _publish(self, transcript: Transcript | None) -> None:
-        if transcript:
-            activity = self._agent.activity(transcript) if transcript.turn_open else ""
-            activity = activity if transcript.called_at else done(activity)
-            self.reading = Reading(structs.replace(transcript), self._agent.checklist(transcript), activity)
+        if transcript is None or _half_written(transcript):
+            return
+        activity = self._agent.activity(transcript) if transcript.turn_open else ""
+        activity = activity if transcript.called_at else done(activity)
+        self.reading = Reading(structs.replace(transcript), self._agent.checklist(transcript), activity)
+
+
+def _half_written(transcript: Transcript) -> bool:
+    """Older Geminis write one document anew for each message, and a part of it reads as damage alone."""
+    return transcript.cursor.skipped > 0 and transcript.cursor.offset == 0 and not transcript.spoken

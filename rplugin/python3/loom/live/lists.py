@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from heapq import nlargest
 from typing import Any
 
 from loom import jsonl
@@ -13,7 +12,6 @@ from loom.live.watch import Stamp, Watch, stamp
 from loom.model import Checklist, Task
 
 _ACTIVE_SECONDS = 3600
-_LATEST_FOLDERS = 24
 _REWRITE_SECONDS = 0.5
 
 
@@ -22,6 +20,7 @@ class TaskFolder:
         self.checklist = Checklist()
         self.alias = ""
         self.path = path
+        self.name = os.path.basename(path)
         self._agent = agent
         self._files: dict[str, tuple[Stamp, Task | None]] = {}
 
@@ -38,7 +37,7 @@ class TaskFolder:
         self._files = files
         tasks = tuple(task for _, task in files.values() if task)
         updated_at = max((changed[0] for changed, task in files.values() if task), default=0)
-        owned = self._agent.owns_list(os.path.basename(self.path))
+        owned = self._agent.owns_list(self.name)
         deletable = tuple(f"{self.path}/{name}" for name, (_, task) in files.items() if task and owned)
         self.checklist = Checklist(tasks, updated_at, deletable)
 
@@ -46,8 +45,10 @@ class TaskFolder:
         """A half-written file counts as what it was before."""
         path, known = f"{self.path}/{name}", self._files.get(name)
         changed = stamp(path)
-        if changed is None or (known and known[0] == changed):
-            return known if changed else None
+        if changed is None:
+            return None
+        if known and known[0] == changed:
+            return known
         record = jsonl.optional_document(path, TASK_FILE)
         if record is None:
             return known
@@ -67,45 +68,49 @@ class TaskLists:
         self._root = f"{agent.root}/{agent.layout.lists_folder}"
         self._watch = Watch(lambda _: [self._root] if agent.layout.lists_folder else [], bool)
         self._folders: dict[str, TaskFolder] = {}
-        self._latest: list[str] = []
         self._horizon = float("inf")
 
     def poll(self, now: float, horizon: float, share: float, open_ids: Iterable[str]) -> None:
-        due = {
-            f"{self._root}/{name}"
-            for id in open_ids
-            for name in (*self._agent.list_names(id), self.name_for(id))
-        }
-        due.update(folder.path for folder in self._folders.values() if self._active(folder, now))
-        changed = self._watch.poll([*due, *self._latest], share)
-        stamps = self._watch.stamps
-        if changed:  # An empty or shared list has no open session to say that it may fill at any moment.
-            self._latest = nlargest(_LATEST_FOLDERS, stamps, key=stamps.__getitem__)
-        if horizon < self._horizon:
-            changed.update(stamps)
+        # A task file that is written in place leaves its folder's time as it is, so these are always read.
+        active = {f"{self._root}/{name}" for id in open_ids for name in self._agent.list_names(id)}
+        changed = self._watch.poll(active, share)
+        active.update(path for path in self._watch.latest if now - self._changed_at(path) < _ACTIVE_SECONDS)
+        candidates = self._watch.stamps if horizon < self._horizon else changed
         self._horizon = horizon
-        for path in due | changed:
-            name = os.path.basename(path)
-            if path not in stamps:
-                self._folders.pop(name, None)
-            elif path in due or stamps[path][0] >= horizon:
-                folder = self._folders.setdefault(name, TaskFolder(self._agent, path))
-                folder.refresh(now)
-                if not (folder.checklist.unfinished or folder.alias or self._active(folder, now)):
-                    del self._folders[name]
-
-    def unfinished(self) -> dict[str, Checklist]:
-        return {
-            name: folder.checklist for name, folder in self._folders.items() if folder.checklist.unfinished
+        self._refresh(active | {path for path in candidates if self._changed_at(path) >= horizon}, now)
+        aliases = [folder.alias for path in active if (folder := self._folders.get(path)) and folder.alias]
+        shared = {f"{self._root}/{alias}" for alias in aliases} - active
+        self._refresh(shared, now)
+        active |= shared
+        self._folders = {
+            path: folder
+            for path, folder in self._folders.items()
+            if path in self._watch.stamps and (path in active or self._may_show(folder))
         }
+
+    def checklists(self) -> dict[str, Checklist]:
+        """By the folder's name. Finished ones are there only while they are active."""
+        return {folder.name: folder.checklist for folder in self._folders.values() if folder.checklist.tasks}
 
     def name_for(self, id: str) -> str:
         """The list that a session uses; empty if it has none."""
         for name in self._agent.list_names(id):
-            if (folder := self._folders.get(name)) and (folder.alias or folder.checklist.tasks):
+            folder = self._folders.get(f"{self._root}/{name}")
+            if folder and (folder.alias or folder.checklist.tasks):
                 return folder.alias or name
         return ""
 
-    def _active(self, folder: TaskFolder, now: float) -> bool:
-        changed = self._watch.stamps.get(folder.path)
-        return changed is not None and now - changed[0] < (_ACTIVE_SECONDS if folder.checklist.tasks else 5)
+    def _refresh(self, paths: set[str], now: float) -> None:
+        for path in paths:
+            if path in self._watch.stamps:
+                if path not in self._folders:
+                    self._folders[path] = TaskFolder(self._agent, path)
+                self._folders[path].refresh(now)
+
+    def _changed_at(self, path: str) -> float:
+        changed, folder = self._watch.stamps.get(path), self._folders.get(path)
+        return max(changed[0] if changed else 0, folder.checklist.updated_at if folder else 0)
+
+    def _may_show(self, folder: TaskFolder) -> bool:
+        wanted = bool(folder.alias) or folder.checklist.unfinished
+        return wanted and self._changed_at(folder.path) >= self._horizon

@@ -1,7 +1,8 @@
 """The tick: from every agent's files to every session's block."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from loom.agents.adapter import Agent
@@ -22,7 +23,8 @@ class Poller:
         self.terminals = Terminals(processes)
         self.sightings: list[Sighting] = []
         self.blocks: list[Block] = []
-        self.feeds = [Feed(agent, processes) for agent in agents]
+        self.failures: list[Exception] = []  # Each cost one file or one agent. The caller takes them.
+        self.feeds = [Feed(agent, processes, self._guard) for agent in agents]
         self._clock = clock
         self._polled_at = clock()
 
@@ -37,13 +39,25 @@ class Poller:
         share = min(abs(now - self._polled_at) / _SWEEP_SECONDS, 1)
         self._polled_at = now
         for feed in self.feeds:
-            feed.poll(now, now - window, share, self.terminals.running(feed.agent.name))
+            with self._guard():
+                feed.poll(now, now - window, share, self.terminals.running(feed.agent.name))
         self.catch_up(float("inf") if complete else 2 * _SLICE_SECONDS)
-        self.sightings = [sighting for feed in self.feeds for sighting in feed.sightings(now)]
-        self.terminals.match(self.sightings, now)
+        self.sightings = []
+        for feed in self.feeds:
+            with self._guard():
+                self.sightings += feed.sightings(now - window)
+        with self._guard():
+            self.terminals.match(self.sightings, now)
         blocks = (block_for(sighting, self.terminals.links.get(sighting.key)) for sighting in self.sightings)
         self.blocks = [block for block in blocks if block]
 
     def catch_up(self, seconds: float = _SLICE_SECONDS) -> None:
         for feed in self.feeds:
             feed.transcripts.read(time.monotonic() + seconds)
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.failures.append(error)

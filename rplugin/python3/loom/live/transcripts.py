@@ -2,22 +2,24 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from loom.agents.adapter import Agent
 from loom.live.follower import Follower, Reading
 from loom.live.watch import Watch
 
-_ACTIVE_SECONDS = 3600
+Guard = Callable[[], AbstractContextManager[None]]  # Keeps a failure from spreading.
 
 
 class Transcripts:
     """Sessions go by their stems here: as much of an id as the file's name tells."""
 
-    def __init__(self, agent: Agent[Any]) -> None:
+    def __init__(self, agent: Agent[Any], guard: Guard) -> None:
         self.readings: dict[str, Reading] = {}
         self.changed: set[str] = set()  # The files that the last poll found changed.
         self._agent = agent
+        self._guard = guard
         self._watch = Watch(agent.layout.folders, agent.layout.stem)
         self._paths: dict[str, tuple[str, ...]] = {}
         self._followed: dict[str, dict[str, Follower]] = {}
@@ -32,27 +34,19 @@ class Transcripts:
         """Empty if the session has no transcript."""
         return next((stem for stem in (id, id[:8]) if stem in self._paths), "")
 
-    def poll(self, now: float, horizon: float, share: float, open_ids: list[str], ids: Iterable[str]) -> None:
+    def poll(self, horizon: float, share: float, open_ids: list[str], ids: Iterable[str]) -> None:
         """Follows what changed since `horizon`, the open sessions and, less closely, the other `ids`."""
-        active = {stem for stem, reading in self.readings.items() if _recent(reading, now)}
-        active.update(map(self.stem, open_ids))
-        watched = [path for stem in active for path in self._paths.get(stem, ())]
-        self.changed = self._watch.poll(watched, share, search="" in active)
-        stamps = self._watch.stamps
+        stems = set(map(self.stem, open_ids))
+        watched = [path for stem in stems for path in self._paths.get(stem, ())]
+        # The first transcript of an open session may turn up in any folder.
+        self.changed = self._watch.poll(watched, share, search="" in stems)
         for path in self.changed:
-            stem = self._agent.layout.stem(path)
-            others = tuple(other for other in self._paths.pop(stem, ()) if other != path)
-            if paths := others + ((path,) if path in stamps else ()):
-                self._paths[stem] = paths
-            if follower := self._followed.get(stem, {}).get(path):
-                follower.due = True
-            if stem in self._followed:
-                self._follow(stem)
+            self._note_change(path)
+        stamps = self._watch.stamps
         candidates = stamps if horizon < self._horizon else self.changed & stamps.keys()
         self._horizon = horizon
-        for path in sorted(
-            (path for path in candidates if stamps[path][0] >= horizon), key=stamps.__getitem__
-        ):
+        recent = [path for path in candidates if stamps[path][0] >= horizon]
+        for path in sorted(recent, key=stamps.__getitem__):
             self._follow(self._agent.layout.stem(path))
         for stem in map(self.stem, [*ids, *open_ids]):
             if stem and stem not in self.readings:
@@ -64,7 +58,8 @@ class Transcripts:
             followers = self._followed[stem].values()
             for follower in followers:
                 if follower.behind:
-                    follower.advance(deadline)
+                    with self._guard():
+                        follower.advance(deadline)
             if readings := [follower.reading for follower in followers if follower.reading]:
                 self.readings[stem] = max(readings, key=lambda reading: reading.transcript.rank)
             if any(follower.behind for follower in followers):
@@ -74,12 +69,22 @@ class Transcripts:
         stem = self.stem(id)
         return stem in self._queue and stem not in self.readings
 
-    def forget(self, now: float, needed: Callable[[str], bool]) -> None:
-        """Lets go of the old sessions that have nothing to show."""
+    def forget(self, needed: Callable[[Reading], bool]) -> None:
+        """Lets go of the other sessions, except the latest: they are likely to grow, and be read on."""
+        latest = set(self._watch.latest)
         for stem, reading in list(self.readings.items()):
-            shows = reading.transcript.turn_open or reading.checklist.unfinished
-            if not (shows or _recent(reading, now) or stem in self._queue or needed(reading.transcript.id)):
+            if latest.isdisjoint(self._paths[stem]) and stem not in self._queue and not needed(reading):
                 del self.readings[stem], self._followed[stem]
+
+    def _note_change(self, path: str) -> None:
+        stem = self._agent.layout.stem(path)
+        others = tuple(other for other in self._paths.pop(stem, ()) if other != path)
+        if paths := others + ((path,) if path in self._watch.stamps else ()):
+            self._paths[stem] = paths
+        if stem in self._followed:
+            if follower := self._followed[stem].get(path):
+                follower.due = True
+            self._follow(stem)
 
     def _follow(self, stem: str) -> None:
         known = self._followed.pop(stem, {})
@@ -91,7 +96,3 @@ class Transcripts:
             self._queue[stem] = None
         else:
             self.readings.pop(stem, None)
-
-
-def _recent(reading: Reading, now: float) -> bool:
-    return now - reading.transcript.updated_at < _ACTIVE_SECONDS

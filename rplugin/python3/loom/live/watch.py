@@ -4,14 +4,16 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable
+from heapq import nlargest
 
 from loom.agents.layout import Entries, entries
 
-Stamp = tuple[float, int, int, int]  # The modification time comes first.
+Stamp = tuple[float, int, int, int]  # When the file was written comes first.
 
 _BUSY_FOLDERS = 32
+_LATEST_FILES = 32
 _SWEEP_LIMIT = 1500
-_UNSETTLED = -1.0
+_UNSETTLED = -1.0  # In place of a folder's time: it is to be listed again.
 
 
 def stamp(path: str) -> Stamp | None:
@@ -19,19 +21,21 @@ def stamp(path: str) -> Stamp | None:
         info = os.stat(path)
     except OSError:
         return None
-    return info.st_mtime, info.st_ctime_ns, info.st_size, info.st_ino
+    # An mtime can be set to any day in the future, and a ctime can't.
+    return min(info.st_mtime, info.st_ctime), info.st_ctime_ns, info.st_size, info.st_ino
 
 
 class Watch:
-    """Each poll looks at the active files and the busiest folders, and at a share of all the others."""
+    """Each poll looks at the active and the latest files, the busiest folders, and a share of the rest."""
 
     def __init__(self, folders: Callable[[Entries], Iterable[str]], wanted: Callable[[str], object]) -> None:
         self.stamps: dict[str, Stamp] = {}
+        self.latest: list[str] = []  # The files that were written last.
         self._folders = folders
         self._wanted = wanted
         self._changed_at: dict[str, float] = {"": _UNSETTLED}
         self._contents: dict[str, set[str]] = {}
-        self._busy = [""]
+        self._busy = [""]  # No folder has this name or time, so the first poll lists them all.
         self._unswept: list[str] = []
 
     def poll(self, active: Iterable[str], share: float, *, search: bool = False) -> set[str]:
@@ -40,7 +44,7 @@ class Watch:
         if len(self._unswept) < count:
             self._unswept = [*self.stamps, *self._contents, *self._unswept]
         swept = [self._unswept.pop() for _ in range(min(count, len(self._unswept)))]
-        paths = {*active, *swept}
+        paths = {*active, *self.latest, *swept}
         folders = [*self._busy, *(path for path in swept if path in self._contents)]
         changed: set[str] = set()
         if search or any(_folder_time(folder) != self._changed_at[folder] for folder in folders):
@@ -49,6 +53,9 @@ class Watch:
             if path in self.stamps and (new := stamp(path)) and new != self.stamps[path]:
                 self.stamps[path] = new
                 changed.add(path)
+        if changed:
+            candidates = {*self.latest, *changed} if changed <= self.stamps.keys() else self.stamps
+            self.latest = nlargest(_LATEST_FILES, candidates, key=self.stamps.__getitem__)
         return changed
 
     def _list(self) -> set[str]:

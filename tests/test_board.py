@@ -17,6 +17,7 @@ PLAN = (
     ("Test", "pending"),
 )
 STATUSLINE = """vim.o.statusline = '[%{v:lua.require("loom").statusline()}]'"""
+RECORD_NOTICES = "said = {} vim.notify = function(text) table.insert(said, text) end"
 
 
 @pytest.fixture
@@ -103,12 +104,15 @@ def test_blockers_owners_and_the_active_form_are_shown(home, claude, tasks):
     tasks().see(re.compile(r"▶ Validating +@tester │.*\n.*• Test +blocked by #2 │"))
 
 
-def test_ids_that_start_alike_are_told_apart(home, tasks):
+@pytest.mark.parametrize("prompted", [True, False])
+def test_ids_that_start_alike_are_told_apart(home, tasks, prompted):
     sessions = [
         CodexSession(home.path, home.path, id=f"01a2d523-{n}000-7000-8000-000000000000") for n in "ab"
     ]
     for session in sessions:
-        session.start().prompt("Go")
+        session.start()
+        if prompted:
+            session.prompt("Go")
     nvim = tasks()
     nvim.see("· 01a2d523-a ")
     nvim.see("· 01a2d523-b ")
@@ -137,6 +141,38 @@ def test_a_cleared_block_without_a_list_returns_with_a_turn_or_with_waiting(home
         nvim.see("Claude Code ·")
     session.answer("Done")
     nvim.see("idle")
+
+
+def test_a_cleared_block_that_has_returned_stays_when_its_plan_ends(home, tasks):
+    session = CodexSession(home.path, home.path).start().prompt("Go")
+    nvim = tasks()
+    nvim.keys("x")
+    nvim.see("1 cleared")
+    session.plan(("Step", "pending"))
+    nvim.see("• Step")
+    session.answer("Done")
+    nvim.see("idle")
+
+
+def test_completing_the_last_task_brings_a_cleared_block_back(claude, tasks):
+    nvim = tasks()
+    nvim.keys("x")
+    nvim.see("1 cleared")
+    claude.plan(PLAN[0], (PLAN[1][0], "completed"), (PLAN[2][0], "completed"))
+    nvim.see("Claude Code ·")
+    nvim.see_no("Test")
+    nvim.keys("x")
+    nvim.see("1 cleared")
+
+
+def test_a_prompt_dated_in_the_future_does_not_clear_a_block_for_good(home, tasks):
+    session = CodexSession(home.path, home.path, clock=ago(-9000 * HOUR)).start().prompt("Go")
+    nvim = tasks()
+    nvim.keys("x")
+    nvim.see("1 cleared")
+    session.clock = time.time
+    session.answer("Done").prompt("More")
+    nvim.see("Codex ·")
 
 
 def test_clearing_all_can_be_undone(home, claude, tasks):
@@ -229,8 +265,7 @@ def test_the_statusline_starts_the_poller_and_each_change_fires_an_event(claude,
 
 @pytest.mark.parametrize("notify", [True, False])
 def test_each_change_is_announced_once(claude, tasks, notify):
-    record = "said = {} vim.notify = function(text) table.insert(said, text) end"
-    nvim = tasks(init=record, config={"notify": notify})
+    nvim = tasks(init=RECORD_NOTICES, config={"notify": notify})
     claude.wait()
     nvim.see(re.compile("needs permission [1-9]s"))  # Many ticks later.
     claude.answer("Done")
@@ -242,3 +277,23 @@ def test_each_change_is_announced_once(claude, tasks, notify):
         "loom: Claude Code finished: Add discount codes",
     ]
     assert nvim.lua("return said") == (expected if notify else [])
+
+
+def test_the_end_of_a_turn_is_announced_although_its_list_is_stale(home, tasks):
+    session = ClaudeSession(home.path, home.path, clock=ago(2 * HOUR)).start().prompt("Long job").plan(*PLAN)
+    nvim = tasks(init=RECORD_NOTICES)
+    session.clock = time.time
+    session.wait("dialog open")
+    nvim.see("dialog open")
+    session.answer("Done")
+    nvim.see("No agents at work")
+    expected = [
+        "loom: Claude Code is waiting (dialog open): Long job",
+        "loom: Claude Code finished: Long job",
+    ]
+    nvim.until(lambda: nvim.lua("return said") == expected)
+
+
+def test_the_statusline_leaves_out_the_tasks_of_a_dead_agent(home, claude):
+    claude.crash()
+    assert home.loom("status").stdout.strip() == ""

@@ -13,7 +13,10 @@ from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
 from loom.demo.codex import CodexSession
 from loom.demo.gemini import GeminiSession
+from loom.live.attention import Attention
+from loom.live.follower import Follower
 from loom.live.poller import Poller
+from loom.model import Block
 from loom.processes import Processes
 from tests.support.sessions import DAY, HOUR, adapters, ago, board, steps
 
@@ -22,6 +25,11 @@ PLAN = ("Read", "completed"), ("Write", "in_progress")
 
 def states(home, *options):
     return [(item["state"], len(item["tasks"])) for item in board(home, *options).values()]
+
+
+def change_entry(session, **fields):
+    entry = session.home / f".claude/sessions/{session.pid}.json"
+    entry.write_text(json.dumps(json.loads(entry.read_text()) | fields))
 
 
 @pytest.mark.parametrize(
@@ -60,9 +68,49 @@ def test_a_session_has_the_state_that_its_files_prove(home, kind, story, expecte
 )
 def test_a_registry_entry_counts_only_for_the_process_that_wrote_it(home, change, state):
     session = ClaudeSession(home.path, home.path).start().prompt("Go").plan(*PLAN).wait()
-    entry = home.path / f".claude/sessions/{session.pid}.json"
-    entry.write_text(json.dumps(json.loads(entry.read_text()) | change))
+    change_entry(session, **change)
     assert states(home) == [(state, 2)]
+
+
+@pytest.mark.parametrize("odd", [1e300, -1e300, "soon", {}, "/a\0"])
+@pytest.mark.parametrize("field", ["startedAt", "statusUpdatedAt", "waitingFor", "cwd", "pidDomain"])
+def test_an_odd_detail_in_the_registry_does_not_hide_a_waiting_agent(home, field, odd):
+    change_entry(ClaudeSession(home.path, home.path).start().wait(), **{field: odd})
+    (item,) = board(home).values()
+    assert (item["state"], item["updated_at"][:2]) == ("waiting", "20")
+    assert item["cwd"] in (None, "soon", str(home.path))
+
+
+def test_a_crash_is_over_once_the_session_has_gone_on_elsewhere(home):
+    crashed = ClaudeSession(home.path, home.path, clock=ago(60)).start().prompt("Go").plan(*PLAN).crash()
+    ClaudeSession(home.path, home.path, id=crashed.id).start().prompt("Again").answer("Later").exit()
+    assert states(home) == []
+
+
+@pytest.mark.parametrize("mid_turn", [True, False])
+def test_an_older_registry_entry_leaves_the_turn_to_the_transcript(home, mid_turn):
+    session = ClaudeSession(home.path, home.path).start()
+    if mid_turn:
+        session.prompt("Go")
+    change_entry(session, status=None, statusUpdatedAt=None, updatedAt=None, procStart=None)
+    assert states(home) == [("working" if mid_turn else "idle", 0)]
+    session.crash()
+    assert states(home) == ([("stopped", 0)] if mid_turn else [])
+
+
+def test_an_open_session_has_its_teams_list_however_old(home):
+    old = ClaudeSession(home.path, home.path, clock=ago(DAY)).prompt("Go").plan(*PLAN)
+    new = ClaudeSession(home.path, home.path).start().prompt("After /clear").plan()
+    tasks = home.path / ".claude/tasks"
+    (tasks / old.id).rename(tasks / "session-team")
+    (tasks / new.id / ".session-list").write_text("session-team")
+    assert states(home) == [("working", 2)]
+
+
+def test_a_list_dated_in_the_future_counts_from_when_it_was_written(home):
+    folder = lmstudio.write_tasks(home.path, "0a1b2c3d", ("Step", "pending"))
+    os.utime(folder / "0.json", (time.time() + 900 * DAY,) * 2)
+    assert Watcher(home).look()["0a1b2c3d"].updated_at == pytest.approx(time.time(), abs=60)
 
 
 @pytest.mark.parametrize("missing", ["sessions", "projects"])
@@ -103,9 +151,10 @@ class Watcher:
         self.poller = Poller(adapters(home).values(), processes or Processes(), self.clock)
         self.look()
 
-    def look(self, complete=True):
+    def look(self, window=HOUR):
         self.clock.now += 2
-        self.poller.poll(HOUR, complete=complete)
+        self.poller.poll(window, complete=True)
+        assert not self.poller.failures
         return {block.id: block for block in self.poller.blocks}
 
     def subjects(self, session):
@@ -193,3 +242,80 @@ def test_a_list_that_was_empty_for_a_while_shows_as_soon_as_it_fills(home):
     watcher = Watcher(home)
     lmstudio.write_tasks(home.path, f"{299:08x}", ("Late", "pending"))
     assert list(watcher.look()) == [f"{299:08x}"]
+
+
+def test_the_first_prompt_of_a_new_gemini_shows_at_once(home):
+    for _ in range(200):
+        GeminiSession(home.path, home.path, clock=ago(DAY)).prompt("Go").answer("Done")
+    session = GeminiSession(home.path, home.path)
+    session.append({"sessionId": session.id})
+    watcher = Watcher(home)
+    assert session.prompt("Go").id in watcher.look()
+
+
+def test_an_old_gemini_file_keeps_its_block_while_it_is_rewritten(home):
+    path = GeminiSession(home.path, home.path, id="0a1b2c3d-1").path.with_suffix(".json")
+    whole = json.dumps(
+        {"sessionId": "0a1b2c3d-1", "messages": [{"id": "a", "type": "user", "content": "Go"}]}
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(whole)
+    watcher = Watcher(home)
+    for part in ("", whole[:30]):
+        path.write_text(part)
+        assert list(watcher.look()) == ["0a1b2c3d-1"]
+
+
+def test_a_tick_does_not_carry_the_sessions_that_have_nothing_to_show(home):
+    ClaudeSession(home.path, home.path).start().exit()
+    for _ in range(100):
+        ClaudeSession(home.path, home.path).prompt("Go")
+        ClaudeSession(home.path, home.path, clock=ago(DAY)).prompt("Go").plan(*PLAN)
+        GeminiSession(home.path, home.path, clock=ago(DAY)).prompt("Go")
+    watcher = Watcher(home)
+    for _ in range(2):
+        assert len(watcher.look(float("inf"))) == 100
+        watcher.look(HOUR)
+        assert len(watcher.poller.sightings) <= 64
+
+
+def test_a_fork_that_is_being_written_reads_its_history_once(home):
+    parent = CodexSession(home.path, home.path).prompt("Go").plan(*PLAN)
+    for _ in range(4):
+        parent.call("cat").result("x" * 300_000)
+    base = {"thread_id": parent.id, "end_ordinal_exclusive": 999}
+    fork = CodexSession(home.path, home.path)
+    fork.append({"type": "session_meta", "payload": {"history_base": base}})
+    follower = Follower(adapters(home)["codex"], str(fork.path))
+    for _ in range(20):
+        follower.due = True
+        follower.advance(deadline=0)  # One batch.
+    follower.advance(deadline=0)
+    assert follower.reading.transcript.title == "Go"
+
+
+@pytest.mark.parametrize(("method", "survivors"), [("presences", 1), ("checklist", 2)])
+def test_a_failure_costs_only_its_own_agent_or_file(home, method, survivors):
+    for kind in (CodexSession, CodexSession, GeminiSession):
+        kind(home.path, home.path).prompt("Go")
+    agents, errors = adapters(home), [error := RuntimeError()]
+    working = getattr(agents["codex"], method)
+
+    def fail_once(*args, **options):
+        if errors:
+            raise errors.pop()
+        return working(*args, **options)
+
+    setattr(agents["codex"], method, fail_once)
+    poller = Poller(agents.values(), Processes(), time.time)
+    poller.poll(HOUR, complete=True)
+    assert (len(poller.blocks), poller.failures, poller.behind) == (survivors, [error], False)
+
+
+def test_a_long_first_reading_holds_back_no_news_of_the_sessions_already_read():
+    def block(id, state):
+        return Block(agent="claude", product="Claude Code", id=id, state=state, since=1)
+
+    attention, waiting = Attention(), block("a", "waiting")
+    assert attention.changes([block("a", "working")], reading=True) == []
+    assert attention.changes([waiting, block("read late", "waiting")], reading=True) == [waiting]

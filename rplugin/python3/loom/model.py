@@ -81,6 +81,7 @@ class Block(Struct, frozen=True, kw_only=True):
     called_at: float = 0  # When a call was made that may be running, or awaiting approval.
     checklist: Checklist = Checklist()
     updated_at: float = 0  # What the stale window judges.
+    listed_at: float = 0  # The last task update, also one that finished the list.
     prompted_at: float = 0
     buffer: int = 0
     resumable: bool = False

@@ -58,12 +58,15 @@ class Live:
         poller = self.poller
         with self._reporter.reporting(once=True):
             poller.poll(self.board.window)
-            self.board.update(poller.blocks, time.time())
+            self.board.update(poller.blocks, time.time(), reading=poller.behind)
             self.window.publish(SYMBOLS[self.options.marks], reading=poller.behind)
             self._status.publish(poller, self.board.blocks, self.options)
             self._polled(poller.blocks)
             self._copies.follow(poller.feeds, everything=self.options.keep == "all")
             self._pins.observe(poller.sightings, poller.terminals)
+        while poller.failures:
+            with self._reporter.reporting(once=True):
+                raise poller.failures.pop()
         if poller.behind:
             self._catch_up(time.monotonic() + _FAST_TICK_SECONDS)
         else:
@@ -107,8 +110,7 @@ class Live:
         """Reads in slices, between which the editor's requests are answered."""
 
         def read() -> None:
-            with self._reporter.reporting(once=True):
-                self.poller.catch_up()
+            self.poller.catch_up()
             if self.poller.behind and time.monotonic() < until:
                 self._catch_up(until)
             else:

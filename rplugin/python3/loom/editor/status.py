@@ -29,7 +29,7 @@ class Status:
             self._host.emit("status", summary)
         watched = {buffer for buffer, terminal in terminals.open.items() if terminal.focused}
         changes = self._attention.changes(poller.blocks, reading=poller.behind)
-        news = [block for block in changes if block.buffer not in watched and block in shown]
+        news = [block for block in changes if block.buffer not in watched]
         if news and options.notify:
             urgent = any(block.state != "idle" for block in news)
             self._host.emit("effect", Notice(status.news(news), "WARN" if urgent else "INFO"))

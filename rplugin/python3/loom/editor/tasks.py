@@ -79,9 +79,11 @@ class TasksWindow:
         if own := [block for block in blocks if block.buffer == buffer]:
             self._board.dismiss(own, time.time())
         else:
-            self._host.emit("effect", Ask("Clear which session?", list(map(_dismissal, blocks))))
+            ids = view.shown_ids(blocks)
+            choices = [_dismissal(block, ids[block.id]) for block in blocks]
+            self._host.emit("effect", Ask("Clear which session?", choices))
 
 
-def _dismissal(block: Block) -> Choice:
-    label = one_line(f"{block.product} {block.id[:8]} {block.title}")
+def _dismissal(block: Block, id: str) -> Choice:
+    label = one_line(f"{block.product} {id} {block.title}")
     return Choice(label, "press", {"action": "dismiss", "target": view.target(block)})

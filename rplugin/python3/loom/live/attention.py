@@ -5,17 +5,19 @@ from loom.model import Block, Key
 
 class Attention:
     def __init__(self) -> None:
-        self._before: dict[Key, Block] | None = None
+        self._before: dict[Key, Block] = {}
+        self._first_reading = True
 
     def changes(self, blocks: list[Block], *, reading: bool) -> list[Block]:
         """The agents that have started to wait or ended a turn since the last call.
 
         What the first reading of the files turns up is no news.
         """
-        if reading and self._before is None:
-            return []
         before, self._before = self._before, {block.key: block for block in blocks}
-        return [] if before is None else [block for block in blocks if _notable(before.get(block.key), block)]
+        if self._first_reading:
+            blocks = [block for block in blocks if block.key in before]
+            self._first_reading = reading
+        return [block for block in blocks if _notable(before.get(block.key), block)]
 
 
 def _notable(old: Block | None, new: Block) -> bool:

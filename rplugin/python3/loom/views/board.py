@@ -19,6 +19,12 @@ def target(block: Block, task: Task | None = None) -> str:
     return f"{block.agent}/{block.id}/{task.id if task else ''}"
 
 
+def shown_ids(blocks: list[Block]) -> dict[str, str]:
+    """A session's id is shortened. A shared list goes by a name, which is shown whole."""
+    short = short_ids([block.id for block in blocks if block.resumable or _is_uuid(block.id)])
+    return {block.id: short.get(block.id, block.id) for block in blocks}
+
+
 class BoardView(Struct):
     width: int
     now: float
@@ -32,22 +38,25 @@ class BoardView(Struct):
 
     def rows(self, blocks: list[Block]) -> Iterator[tuple[str, Line]]:
         """Each line with its target."""
-        ids = short_ids([block.id for block in blocks if block.resumable])
+        ids = shown_ids(blocks)
         for place, block in enumerate(blocks):
             if place and not (_is_brief(block) and _is_brief(blocks[place - 1])):
                 yield "", []
-            for line in self._heading(block, ids.get(block.id) or _unlinked_id(block.id)):
+            for line in self._heading(block, ids[block.id]):
                 yield target(block), line
+            open_ids = {task.id for task in block.checklist.tasks if not task.finished}
             for task in block.checklist.tasks:
-                yield from ((target(block, task), line) for line in self._task(block, task))
-            # All through a turn, so that the blocks below hold still.
+                yield from ((target(block, task), line) for line in self._task(block, task, open_ids))
+            # A working agent always has this line, so that the blocks below it hold still.
             if block.state == "working" or block.activity not in ("", "Thinking"):
                 yield target(block), self._activity(block)
 
     def _heading(self, block: Block, id: str) -> Iterator[Line]:
         style = group(block.state)
         header: Line = [(f" {self.symbols[block.state]} ", style), (block.product, "Header")]
-        header.append((self._joined(" ", one_line(block.model), one_line(id))[1:], "Dim"))
+        header.append(
+            (f" {self.symbols['separator']} {self._joined(one_line(block.model), one_line(id))}", "Dim")
+        )
         waited = f" {age(self.now - block.since)}" if block.since else ""
         state = [(clip(one_line(block.reason) or block.state, 24) + waited, style)]
         title = one_line(block.title)
@@ -71,10 +80,7 @@ class BoardView(Struct):
         line = [(f"     {activity or 'Thinking'}", "Activity")]
         return self._spread(line, [(note, "Dim")] if block.called_at else [])
 
-    def _task(self, block: Block, task: Task) -> Iterator[Line]:
-        open_ids = (
-            {each.id for each in block.checklist.tasks if not each.finished} if task.blocked_by else set()
-        )
+    def _task(self, block: Block, task: Task, open_ids: set[str]) -> Iterator[Line]:
         blockers = [] if task.finished else [f"#{id}" for id in task.blocked_by if id in open_ids]
         notes = [
             f"@{task.owner}" if task.owner else "",
@@ -122,6 +128,5 @@ def _is_brief(block: Block) -> bool:
     return block.state == "idle" and not block.checklist.tasks
 
 
-def _unlinked_id(id: str) -> str:
-    """A shared list goes by a name, which is shown whole."""
-    return id[:8] if len(id) == 36 and id.count("-") == 4 else id
+def _is_uuid(id: str) -> bool:
+    return len(id) == 36 and id.count("-") == 4

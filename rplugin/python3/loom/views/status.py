@@ -8,7 +8,7 @@ from loom.views.text import clip, one_line
 
 
 def counts(blocks: list[Block]) -> dict[str, int]:
-    tasks = [task for block in blocks for task in block.checklist.tasks]
+    tasks = [task for block in blocks if block.state != "stopped" for task in block.checklist.tasks]
     states = [block.state for block in blocks]
     return {
         "waiting": states.count("waiting"),
@@ -33,8 +33,14 @@ def news(blocks: list[Block]) -> str:
 
 
 def _change(block: Block, room: int) -> str:
-    what = (
-        {"idle": "finished", "stopped": "stopped mid-turn"}.get(block.state) or block.reason or "is waiting"
-    )
     title = clip(one_line(block.title or os.path.basename(block.cwd)), max(room, 12))
-    return f"{block.product} {one_line(what)}" + (f": {title}" if title else "")
+    return f"{block.product} {_what_happened(block)}" + (f": {title}" if title else "")
+
+
+def _what_happened(block: Block) -> str:
+    if block.state != "waiting":
+        return "finished" if block.state == "idle" else "stopped mid-turn"
+    reason = clip(one_line(block.reason), 24)
+    if reason.startswith("needs "):
+        return reason
+    return f"is waiting ({reason})" if reason else "is waiting"

@@ -110,7 +110,7 @@ end
 ---@param interpreter string
 ---@param remedy string?
 local function check_with_python(interpreter, remedy)
-  local options = vim.tbl_extend("keep", require("loom.config").resolve(), { agent = "" })
+  local options = require("loom.config").resolve()
   local started, process = pcall(vim.system, { interpreter, "-I", require("loom.python").main, "--health" }, {
     stdin = vim.json.encode({ cwd = vim.fn.getcwd(), options = options }),
   })

@@ -106,6 +106,7 @@ local function spawn(interpreter)
   local answered, stderr, first_requests = false, "", backlog
   local ok, job = pcall(vim.fn.jobstart, { interpreter, "-I", python.main, "--host" }, {
     rpc = true,
+    detach = true, -- It ends by itself when the editor does, but first finishes what the user asked for.
     on_stderr = function(_, data)
       stderr = (stderr .. table.concat(data, "\n")):sub(-2000)
     end,
@@ -176,7 +177,7 @@ end
 
 ---@param callback? fun()
 function M.configure(callback)
-  M.update("configure", vim.tbl_extend("keep", config.get(), { agent = "" }), callback)
+  M.update("configure", config.get(), callback)
 end
 
 return M

@@ -8,10 +8,10 @@ class AgentOptions(Struct):
 
 
 class Options(Struct):
-    agent: str
     agents: dict[str, AgentOptions]
     keep: str
     marks: str
     notify: bool
     stale: str
     task_tools: bool
+    agent: str = ""

@@ -39,8 +39,8 @@ class Loom:
     def soon(self, work: Callable[[], None]) -> None:
         self._nvim.loop.call_soon_threadsafe(work)
 
-    def apart(self, work: Callable[[], None]) -> None:
-        threading.Thread(target=work, daemon=True).start()
+    def apart(self, work: Callable[[], None], *, must_finish: bool = False) -> None:
+        threading.Thread(target=work, daemon=not must_finish).start()
 
 
 def serve() -> None:
@@ -48,4 +48,8 @@ def serve() -> None:
         # The host imports a plugin by the name of its file, less the extension.
         pynvim.Host(pynvim.attach("stdio")).start([f"{os.path.dirname(PACKAGE)}/loom.plugin.py"])
     finally:
-        os._exit(0)  # A busy thread would keep `:qa` waiting.
+        # The editor has gone, and does not wait for this.
+        for thread in threading.enumerate():
+            if not thread.daemon and thread is not threading.current_thread():
+                thread.join()
+        os._exit(0)

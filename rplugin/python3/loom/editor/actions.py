@@ -10,6 +10,7 @@ from loom.launch import branching, forks, keeping, resume, task_files, visits
 from loom.launch.desk import Desk
 from loom.log import logger
 
+# A session is always passed as `agent`, `id` and `home`, whichever of them its action needs.
 ACTIONS: dict[str, Callable[..., Iterator[Effect]]] = {
     "new": resume.new,
     "toggle": resume.toggle,
@@ -39,4 +40,4 @@ def perform(host: Host, desk: Desk, action: str, params: dict[str, Any], done: C
                 tell(host, effect)
         host.soon(done)
 
-    host.apart(work)
+    host.apart(work, must_finish=True)  # Half a fork, or half a removal, is worse than either end.

@@ -18,8 +18,8 @@ class Host(Protocol):
     def soon(self, work: Callable[[], None]) -> None:
         """From any thread, on the main one."""
 
-    def apart(self, work: Callable[[], None]) -> None:
-        """On a thread of its own."""
+    def apart(self, work: Callable[[], None], *, must_finish: bool = False) -> None:
+        """On a thread of its own. It ends with the editor, unless it `must_finish`."""
 
 
 class Reporter:

@@ -8,6 +8,14 @@ if vim.fn.has("nvim-0.11") == 0 then
   return
 end
 
+-- No plugin manager makes the help tags of a plain clone, nor lazy.nvim those of a `dir`.
+local doc = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h") .. "/doc"
+if
+  vim.fn.getftime(doc .. "/tags") < vim.fn.getftime(doc .. "/loom.txt") and vim.fn.filewritable(doc) == 2
+then
+  vim.cmd("silent! helptags " .. vim.fn.fnameescape(doc))
+end
+
 ---@param name string
 ---@param opts vim.api.keyset.user_command
 ---@param run fun(loom: loom, argument: string?, bang: boolean)

@@ -94,14 +94,20 @@ def test_a_plain_clone_installs_behind_the_open_window_and_only_once(home, plugi
     hold.unlink()
     nvim.see("No sessions found", PATIENCE)
     nvim.see_no("Setting up loom")
-    nvim.command("help loom")
-    nvim.see("loom.txt")
     assert list(plugin.glob("rplugin/python3/loom/launch/__pycache__/resume.*.pyc"))
 
     log = home.path / ".local/state/loom-nvim/install.log"
     log.unlink()
     start().see(WORKS)
     assert not log.exists()
+
+
+def test_the_manual_opens_before_first_use_and_after_an_update(plugin, start):
+    start("help loom").see("loom.txt")
+    os.utime(plugin / "doc/tags", (0, 0))
+    with (plugin / "doc/loom.txt").open("a") as manual:
+        manual.write("*loom-new* A new topic\n")
+    start("help loom-new").see("A new topic")
 
 
 def test_vim_pack_installs_it_with_its_help(home, editor, start):

@@ -8,8 +8,6 @@ local M = {}
 ---@param on_step fun(step: string)
 ---@param on_done fun(problem: string?)
 function M.run(venv, on_step, on_done)
-  -- No plugin manager has done this for a plain clone. The folder may be read-only.
-  vim.cmd.helptags({ venv.plugin .. "/doc", magic = { file = false }, mods = { emsg_silent = true } })
   on_step("Looking for Python")
   programs.find_python(venv.oldest_python, function(python)
     if not python then

@@ -24,13 +24,10 @@ end
 vim.opt.runtimepath:prepend(runtime)
 vim.env.LOOM_PYTHON, vim.env.LOOM_MAIN, vim.env.LOOM_RUNTIME, vim.env.LOOM_MODULES = nil
 """.replace("\n", " ")
-# After it, because lazy.nvim resets 'runtimepath'. A checkout has no help tags until they are made.
+# After it, because lazy.nvim resets 'runtimepath'.
 _AFTER = """lua
 local runtime = vim.g.loom_launcher.runtime
 vim.opt.runtimepath:prepend(runtime)
-if vim.fn.filereadable(runtime .. '/doc/tags') == 0 then
-  vim.cmd('silent! helptags ' .. vim.fn.fnameescape(runtime .. '/doc'))
-end
 if vim.fn.exists(':LoomTasks') ~= 2 then dofile(runtime .. '/plugin/loom.lua') end
 if vim.fn.exists(':LoomTasks') == 2 then vim.schedule(vim.cmd.LoomTasks) end
 """.replace("\n", " ")

@@ -170,6 +170,18 @@ def test_the_earlier_copy_of_a_rewritten_transcript_is_set_aside(home, shop, kep
     assert kept.transcripts() == [kept.session.path.read_bytes(), before]
 
 
+def test_un_keeping_asks_first_if_only_the_copy_has_the_earlier_conversation(home, editor, shop, kept):
+    kept.session.path.unlink()
+    ClaudeSession(home.path, shop, id=kept.session.id).prompt("Begun anew").answer("They are in.")
+    kept.follow()
+    nvim = picker(editor, shop)
+    nvim.keys("<C-s>")
+
+    nvim.see("only the copy has it as it was")
+    choose(nvim, "Cancel")
+    assert len(kept.transcripts()) == 2
+
+
 def test_the_copy_moves_with_its_transcript_and_loses_a_deleted_task(home, kept):
     old = kept.session.plan(("Write tests", "pending")).path
     new = old.parent.rename(old.parent.with_name("elsewhere")) / old.name

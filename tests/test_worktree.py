@@ -12,7 +12,9 @@ import pytest
 from loom.agents.claude.layout import project_name
 from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
+from loom.jsonl import RECORD_LIMIT
 from loom.launch.worktrees import Source
+from tests.support.editor import until
 from tests.support.home import CAPTURES
 from tests.support.stand_in import (
     NOT_FOUND,
@@ -161,6 +163,38 @@ def test_with_no_session_a_new_one_starts_in_the_worktree_after_progress_was_sho
 
     run = cli.next(nvim)
     assert (run.args, run.cwd) == ([], shop.with_name("shop-try"))
+    nvim.see("worktree ready: ~/code/shop-try; no conversation to fork")
+
+
+@pytest.mark.parametrize("ending", ["quit", "kill"])
+def test_a_fork_is_finished_after_the_editor_has_gone(home, editor, cli, shop, ending):
+    conversation(home, shop)
+    write(shop, {"notes": "uncommitted"})
+    reached, gate = home.tmp / "reached", home.tmp / "gate"
+    hook(f"touch {reached}; while [ ! -e {gate} ]; do sleep 0.02; done")(home, shop)
+    nvim = editor(shop)
+    nvim.command("LoomWorktree try")
+    nvim.until(reached.exists)
+    [host] = psutil.Process(nvim.pid).children()
+    getattr(nvim, ending)()
+    gate.touch()
+
+    until(lambda: not host.is_running() or host.status() == psutil.STATUS_ZOMBIE)
+    worktree = shop.with_name("shop-try")
+    assert work_files(worktree) == work_files(shop)
+    nvim = editor(worktree)
+    nvim.command("LoomResume")
+    assert cli.next(nvim).args == ["--resume", store(home).pins()[str(worktree)][1]]
+
+
+def test_a_record_too_large_to_copy_is_not_left_out_silently(home, editor, cli, shop):
+    conversation(home, shop).say("x" * RECORD_LIMIT).prompt("Go on").answer("Done.")
+    nvim = editor(shop)
+    nvim.command("LoomWorktree try")
+
+    run = cli.next(nvim)
+    nvim.see("the copy lacks a record of over 64 MiB")
+    assert store(home).pins() == {str(run.cwd): ("claude", run.args[1])}
 
 
 def limit_file_size(nvim, size):
@@ -377,6 +411,7 @@ def test_removing_names_the_ignored_files_and_keeps_the_branch_and_conversations
     commit(home, shop, {".gitignore": ".env\nbuild/\n"})
     worktree = make(home, shop)
     write(worktree, {".env": "KEY=2", "build/out": ""})
+    home.git(worktree, "update-index", "--skip-worktree", "README.md")  # Unedited, so no obstacle.
     session = conversation(home, worktree)
     store(home).pin(str(worktree), ("claude", session.id))
     nvim = editor(shop, width=80)
@@ -411,6 +446,8 @@ def test_an_ignored_file_that_appears_during_the_question_is_asked_about(home, e
     ("case", "line"),
     [
         ("untracked", "shop-try has uncommitted work; commit or stash it first"),
+        ("--skip-worktree", "shop-try has uncommitted work that git is told to overlook: README.md"),
+        ("--assume-unchanged", "shop-try has uncommitted work that git is told to overlook: README.md"),
         ("detached", "shop-try has commits on no branch; make a branch first"),
         ("agent here", "an agent is running in shop-try; quit it first"),
         ("agent elsewhere", "an agent is running in shop-try; quit it first"),
@@ -424,6 +461,9 @@ def test_removing_refuses_while_anything_would_be_lost(home, editor, cli, shop, 
     session = conversation(home, worktree)
     if case == "untracked":
         write(worktree, {"notes": ""})
+    elif case.startswith("--"):
+        home.git(worktree, "update-index", case, "README.md")
+        write(worktree, {"README.md": "my own settings"})
     elif case == "detached":
         home.git(worktree, "switch", "--detach")
         commit(home, worktree, {"notes": ""})

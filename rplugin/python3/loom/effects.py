@@ -20,8 +20,8 @@ class Launch(_Effect):
     env: dict[str, str]
     unset: list[str]
     agent: str
-    id: str
-    stands_for: str
+    id: str  # Empty until the agent has chosen one.
+    stands_for: str = ""  # The id of a lost session whose place this one takes.
 
 
 class Focus(_Effect):

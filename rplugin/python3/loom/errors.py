@@ -10,3 +10,9 @@ def cause(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     return str(error) or type(error).__name__
+
+
+def failure_of(error: OSError, outcome: str) -> LoomError:
+    """Like `cause`, with what became of the action. The long path comes last."""
+    path = f" ({error.filename})" if error.filename else ""
+    return LoomError(f"{error.strerror or error}: {outcome}{path}")

@@ -8,7 +8,7 @@ from loom.effects import CANCEL, Ask, Choice, Effect, Input, Notice
 from loom.errors import LoomError
 from loom.launch import worktrees
 from loom.launch.desk import Desk
-from loom.launch.forks import plan_fork
+from loom.launch.forks import Fork, plan_fork
 from loom.launch.locate import checked_id
 from loom.launch.rivals import busy_directories
 from loom.paths import rebase, within
@@ -36,16 +36,19 @@ def worktree(desk: Desk, branch: str = "", id: str = "", agent: str = "", home: 
     os.makedirs(cwd, exist_ok=True)  # Git has no empty or ignored folders.
     if id:
         yield Notice(f"copying the conversation to {name}…")
-        launch, failure = plan_fork(desk, adapter, located, Move(source.top, path, cwd, branch))
-        if launch.id and not failure:  # A copy has had its successful turns.
-            desk.store.pin(cwd, (launch.agent, launch.id))
+        plan = plan_fork(desk, adapter, located, Move(source.top, path, cwd, branch))
     else:
-        launch, failure = desk.commands.launch(adapter, cwd, adapter.new()), None
-    yield launch
+        plan = Fork(desk.commands.fresh(adapter, cwd))
+    if plan.copied:  # It has had its successful turns.
+        desk.store.pin(cwd, (plan.launch.agent, plan.launch.id))
+    yield plan.launch
+
+    # One notice, as a second would replace the first.
+    warnings = [plan.warning.text] if plan.warning else []
     if nested:
-        yield Notice(f"{name} lacks submodules and nested repositories: {', '.join(nested)}", "WARN")
-    if failure or not nested:
-        yield failure or Notice(f"worktree ready: {desk.paths.shorten(path)}")
+        warnings.append(f"{name} lacks submodules and nested repositories: {', '.join(nested)}")
+    ready = f"worktree ready: {desk.paths.shorten(path)}{'' if id else '; no conversation to fork'}"
+    yield Notice("; ".join(warnings), "WARN") if warnings else Notice(ready)
 
 
 def remove_worktree(

@@ -4,6 +4,8 @@ import os
 import shutil
 from typing import Any
 
+from msgspec.structs import replace
+
 from loom.agents.adapter import Agent
 from loom.agents.transcript import Transcript
 from loom.effects import Launch
@@ -40,6 +42,10 @@ class Commands:
             )
         return self._agents[name]
 
+    def fresh(self, agent: Agent[Any], cwd: str, *, stands_for: str = "") -> Launch:
+        """A new session. It `stands_for` the lost one that the user asked for, if any."""
+        return replace(self.launch(agent, cwd, agent.new()), stands_for=stands_for)
+
     def launch(
         self,
         agent: Agent[Any],
@@ -48,8 +54,8 @@ class Commands:
         *,
         continues: Transcript | None = None,
         attaches: bool = False,
-        stands_for: str = "",
     ) -> Launch:
+        """One that `attaches` joins a running daemon, which switching task lists on would bypass."""
         cmd = self._cmd(agent.name)
         if continues:
             command += agent.same_model(continues, cmd)
@@ -57,7 +63,7 @@ class Commands:
             command = agent.enable_task_tools() + command
         unset = [variable for each in self._agents.values() for variable in each.child_variables]
         env = command.env | {"PWD": cwd}  # Neovim would pass on its own.
-        return Launch([*cmd, *command.args], cwd, env, unset, agent.name, command.id, stands_for)
+        return Launch([*cmd, *command.args], cwd, env, unset, agent.name, command.id)
 
     def _cmd(self, name: str) -> list[str]:
         program, *flags = self._options.agents[name].cmd

@@ -8,11 +8,10 @@ from typing import Any
 from loom import agents
 from loom.agents.adapter import Agent
 from loom.effects import Notice
-from loom.errors import LoomError
+from loom.errors import LoomError, failure_of
 from loom.history import background, catalog
 from loom.history.history import History
 from loom.launch.commands import Commands
-from loom.launch.failure import failure_of
 from loom.launch.here import Here
 from loom.launch.keep import Keeper
 from loom.launch.locate import Located, locate

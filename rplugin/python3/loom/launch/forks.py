@@ -1,36 +1,60 @@
 """Continuing a copy of a conversation."""
 
+import io
+import os
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
+from loom import jsonl
 from loom.agents.adapter import Agent, Move
 from loom.effects import Effect, Launch, Notice
+from loom.errors import failure_of
 from loom.launch.desk import Desk
-from loom.launch.failure import failure_of
 from loom.launch.locate import Located, checked_id
 from loom.launch.resume import NOT_FOUND
+
+_INCOMPLETE = Notice(
+    f"the copy lacks a record of over {jsonl.RECORD_LIMIT >> 20} MiB, so the agent may not see "
+    "what was said before it; the source is whole",
+    "WARN",
+)
+
+
+class Fork(NamedTuple):
+    launch: Launch
+    warning: Notice | None = None
+    copied: bool = False  # By loom, so the session exists already. Otherwise its CLI has yet to make it.
 
 
 def fork(desk: Desk, id: str, agent: str, home: str) -> Iterator[Effect]:
     """In the session's own directory."""
     adapter = desk.commands.agent(agent)
     cwd = desk.here.existing(home)
-    launch, failure = plan_fork(desk, adapter, desk.recover(adapter, checked_id(id)), Move(home, cwd, cwd))
-    yield launch
-    yield failure or Notice(f"forked {id[:8]}")
+    plan = plan_fork(desk, adapter, desk.recover(adapter, checked_id(id)), Move(home, cwd, cwd))
+    yield plan.launch
+    yield plan.warning or Notice(f"forked {id[:8]}")
 
 
-def plan_fork(
-    desk: Desk, agent: Agent[Any], located: Located | None, move: Move
-) -> tuple[Launch, Notice | None]:
+def plan_fork(desk: Desk, agent: Agent[Any], located: Located | None, move: Move) -> Fork:
     """With nothing to fork, or if the copy fails, the launch is of a fresh session, and comes with why."""
-    fresh = desk.commands.launch(agent, move.cwd, agent.new())
     if located is None:
-        return fresh, NOT_FOUND
+        return Fork(desk.commands.fresh(agent, move.cwd), NOT_FOUND)
     try:
-        if located.error:
-            raise located.error
-        command = agent.fork(located.transcript, move)
+        transcript = located.checked()
+        oversized = _has_oversized_record(transcript.path)
+        command = agent.fork(transcript, move)
     except OSError as error:
-        return fresh, Notice(str(failure_of(error, "no copy made; starting a fresh session")), "WARN")
-    return desk.commands.launch(agent, move.cwd, command, continues=located.transcript), None
+        why = failure_of(error, "no copy made; starting a fresh session")
+        return Fork(desk.commands.fresh(agent, move.cwd), Notice(str(why), "WARN"))
+    launch = desk.commands.launch(agent, move.cwd, command, continues=transcript)
+    copied = bool(command.id)
+    return Fork(launch, _INCOMPLETE if copied and oversized else None, copied)
+
+
+def _has_oversized_record(path: str) -> bool:
+    if os.path.getsize(path) <= jsonl.RECORD_LIMIT:
+        return False
+    with io.BufferedReader(jsonl.open_regular(path), jsonl.BATCH_BYTES) as file:
+        lines = iter(partial(file.readline, jsonl.RECORD_LIMIT + 1), b"")
+        return any(len(line) > jsonl.RECORD_LIMIT for line in lines)

@@ -8,8 +8,8 @@ from typing import Any
 
 from loom import files
 from loom.agents.adapter import Agent, files_under
+from loom.errors import failure_of
 from loom.launch import mirror
-from loom.launch.failure import failure_of
 from loom.launch.locate import ID
 from loom.paths import Paths, rebase
 
@@ -20,6 +20,10 @@ class Keeper:
 
     def holds(self, agent: Agent[Any], id: str) -> bool:
         return os.path.isdir(self._folder(agent, id))
+
+    def holds_earlier(self, agent: Agent[Any], id: str) -> bool:
+        """Whether the copy has a transcript as it was before the agent rewrote it."""
+        return any(map(mirror.is_set_aside, files_under(self._folder(agent, id))))
 
     def keep(self, agent: Agent[Any], id: str, transcripts: list[str]) -> None:
         """The copy appears whole or not at all."""
@@ -42,8 +46,10 @@ class Keeper:
     def follow(self, agent: Agent[Any], changed: Iterable[str], *, everything: bool) -> None:
         """Updates the copies of the changed transcripts. With `everything`, new ones are kept too."""
         kept = {stem: id for id in agent.layout.kept_ids(self._paths) for stem in (id, id[:8])}
+        if not (kept or everything):
+            return
         sessions: dict[str, list[str]] = {}
-        for path in changed if kept or everything else ():
+        for path in changed:
             if ((stem := agent.layout.stem(path)) in kept or everything) and os.path.isfile(path):
                 sessions.setdefault(stem, []).append(path)
         failure = None
@@ -114,10 +120,16 @@ def _mirror(agent: Agent[Any], id: str, transcripts: list[str], folder: str) -> 
     for path in belongings.difference(spoken):
         with suppress(FileNotFoundError):  # Claude deletes a finished list at any moment.
             mirror.update(path, copy_of(path), precious=False)
-    # Transcripts last: while one differs from its copy, all of this is done again.
+    # Transcripts last: if this is cut short, a transcript that is behind brings on another attempt.
     for path in spoken:
         mirror.update(path, copy_of(path), precious=True)
-    for copy, place in _places(agent, folder).items() if spoken else ():
+    if spoken:
+        _drop_leftovers(agent, id, folder, spoken, belongings)
+
+
+def _drop_leftovers(agent: Agent[Any], id: str, folder: str, spoken: list[str], belongings: set[str]) -> None:
+    """The copies of a transcript that has moved, and of files that were deleted from a folder that stays."""
+    for copy, place in _places(agent, folder).items():
         if place in belongings or place in spoken:
             continue
         if _is_own(agent, id, place):

@@ -22,6 +22,12 @@ class Located(Struct, frozen=True):
     paths: list[str] = []  # Of all the session's transcripts.
     error: OSError | None = None  # The check failed, so the transcript is blank, and may well exist.
 
+    def checked(self) -> Transcript:
+        """For what can't go ahead unchecked: raises the check's failure."""
+        if self.error:
+            raise self.error
+        return self.transcript
+
 
 class _Search:
     """Goes on past what it cannot read, and remembers that it has."""

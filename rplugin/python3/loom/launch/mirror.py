@@ -11,7 +11,7 @@ _SET_ASIDE = ".earlier-"
 
 
 def update(path: str, copy: str, *, precious: bool) -> None:
-    """If a `precious` log has been rewritten, its earlier copy is set aside."""
+    """If a `precious` file, one that grows by lines, has been rewritten, its earlier copy is set aside."""
     if is_current(path, copy):
         return
     info = os.stat(path)

@@ -7,9 +7,8 @@ from typing import Any
 
 from loom.agents.adapter import Agent
 from loom.effects import CANCEL, Ask, Choice, Effect, Focus, Notice
-from loom.errors import LoomError
+from loom.errors import LoomError, failure_of
 from loom.launch.desk import Desk
-from loom.launch.failure import failure_of
 from loom.launch.locate import FULL_ID, checked_id, sessions_starting
 from loom.launch.rivals import find_rival
 from loom.launch.whereabouts import Whereabouts
@@ -23,8 +22,7 @@ def new(desk: Desk, agent: str = "", choose: bool = False) -> Iterator[Effect]:
     if choose and len(installed := desk.commands.installed()) > 1:
         yield Ask("New session", [Choice(each.product, "new", {"agent": each.name}) for each in installed])
     else:
-        chosen = desk.commands.agent(agent)
-        yield desk.commands.launch(chosen, desk.here.cwd, chosen.new())
+        yield desk.commands.fresh(desk.commands.agent(agent), desk.here.cwd)
 
 
 def toggle(desk: Desk) -> Iterator[Effect]:
@@ -99,14 +97,14 @@ def _resume_by_id(desk: Desk, start: str) -> Iterator[Effect]:
 
 
 def _pins(desk: Desk) -> dict[Key, str]:
-    """Where each pinned session is pinned. One that is asked for by its id can do without."""
+    """The directory of each pinned session. A damaged store is no reason not to resume, so it has none."""
     with suppress(LoomError):
         return {key: directory for directory, key in desk.store.pins().items()}
     return {}
 
 
 def _start_afresh(desk: Desk, agent: Agent[Any], id: str, cwd: str) -> Iterator[Effect]:
-    yield desk.commands.launch(agent, cwd, agent.new(), stands_for=id)
+    yield desk.commands.fresh(agent, cwd, stands_for=id)
     yield NOT_FOUND
 
 

@@ -5,9 +5,8 @@ import shutil
 from contextlib import ExitStack
 from itertools import count
 
-from loom.errors import LoomError
+from loom.errors import LoomError, failure_of
 from loom.launch.carry import carry
-from loom.launch.failure import failure_of
 from loom.launch.git import Git
 from loom.paths import within
 from loom.repository import Repository, find_repository
@@ -94,11 +93,13 @@ def branch_suggestions(directory: str) -> list[str]:
 
 def losses(path: str) -> list[str]:
     """The ignored files that would go with a worktree. Refuses if any other work would."""
-    git = Git(path)
+    git, name = Git(path), os.path.basename(path)
     if git.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"):
-        raise LoomError(f"{os.path.basename(path)} has uncommitted work; commit or stash it first")
+        raise LoomError(f"{name} has uncommitted work; commit or stash it first")
     if not git.run("for-each-ref", "--count=1", "--contains=HEAD"):
-        raise LoomError(f"{os.path.basename(path)} has commits on no branch; make a branch first")
+        raise LoomError(f"{name} has commits on no branch; make a branch first")
+    if hidden := _hidden_edits(git):
+        raise LoomError(f"{name} has uncommitted work that git is told to overlook: {', '.join(hidden)}")
     return git.fields("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
@@ -108,6 +109,19 @@ def remove(path: str, store: Store) -> None:
     Git(repository.git_dir).run("worktree", "remove", path)
     store.note_worktree(path, repository.git_dir, removed=True)
     store.unpin(path)
+
+
+def _hidden_edits(git: Git) -> list[str]:
+    """Edited files that `git status` leaves out, as they are assume-unchanged or skip-worktree."""
+    edited = []
+    for row in git.fields("ls-files", "-v", "--stage"):
+        entry, _, path = row.partition("\t")
+        tag, mode, blob, _ = entry.split()
+        if tag == "H" or not mode.startswith("100"):  # Watched as usual, or a link or a submodule.
+            continue
+        if os.path.isfile(f"{git.directory}/{path}") and git.value("hash-object", "--", path) != blob:
+            edited.append(path)
+    return edited
 
 
 def _branches(git: Git) -> list[str]:

@@ -48,7 +48,7 @@ class Feed:
         if self._presences is not None:
             share /= 5  # A session that is resumed shows there, so the sweep is only a safety net.
         unfinished = [name for name, checklist in self._lists.checklists().items() if checklist.unfinished]
-        self.transcripts.poll(horizon, share, watched, unfinished)
+        self.transcripts.poll(now, horizon, share, watched, unfinished)
 
     def sightings(self, horizon: float) -> list[Sighting]:
         self.transcripts.forget(lambda reading: self._needs(reading, horizon))

@@ -8,10 +8,9 @@ from loom import jsonl
 from loom.agents.adapter import Agent
 from loom.agents.layout import entries
 from loom.agents.tasks import NUMBERED_FILE, TASK_FILE
-from loom.live.watch import Stamp, Watch, stamp
+from loom.live.watch import ACTIVE_SECONDS, Stamp, Watch, stamp
 from loom.model import Checklist, Task
 
-_ACTIVE_SECONDS = 3600
 _REWRITE_SECONDS = 0.5
 
 
@@ -73,8 +72,9 @@ class TaskLists:
     def poll(self, now: float, horizon: float, share: float, open_ids: Iterable[str]) -> None:
         # A task file that is written in place leaves its folder's time as it is, so these are always read.
         active = {f"{self._root}/{name}" for id in open_ids for name in self._agent.list_names(id)}
-        changed = self._watch.poll(active, share)
-        active.update(path for path in self._watch.latest if now - self._changed_at(path) < _ACTIVE_SECONDS)
+        # An empty or shared list has no open session to say that it may fill at any moment.
+        changed = self._watch.poll([*active, *self._watch.latest], share)
+        active.update(path for path in self._watch.latest if now - self._changed_at(path) < ACTIVE_SECONDS)
         candidates = self._watch.stamps if horizon < self._horizon else changed
         self._horizon = horizon
         self._refresh(active | {path for path in candidates if self._changed_at(path) >= horizon}, now)

@@ -10,6 +10,7 @@ from loom.agents.layout import Entries, entries
 
 Stamp = tuple[float, int, int, int]  # When the file was written comes first.
 
+ACTIVE_SECONDS = 3600  # For so long after a change, another is likely.
 _BUSY_FOLDERS = 32
 _LATEST_FILES = 32
 _SWEEP_LIMIT = 1500
@@ -26,7 +27,7 @@ def stamp(path: str) -> Stamp | None:
 
 
 class Watch:
-    """Each poll looks at the active and the latest files, the busiest folders, and a share of the rest."""
+    """Each poll looks at the active files and the busiest folders, and at a share of all the others."""
 
     def __init__(self, folders: Callable[[Entries], Iterable[str]], wanted: Callable[[str], object]) -> None:
         self.stamps: dict[str, Stamp] = {}
@@ -44,7 +45,7 @@ class Watch:
         if len(self._unswept) < count:
             self._unswept = [*self.stamps, *self._contents, *self._unswept]
         swept = [self._unswept.pop() for _ in range(min(count, len(self._unswept)))]
-        paths = {*active, *self.latest, *swept}
+        paths = {*active, *swept}
         folders = [*self._busy, *(path for path in swept if path in self._contents)]
         changed: set[str] = set()
         if search or any(_folder_time(folder) != self._changed_at[folder] for folder in folders):

@@ -23,7 +23,7 @@ BATCH_BYTES = 256 << 10
 _CHUNK_BYTES = 64 << 10  # Larger ones cost more in page faults than they save in calls.
 _SEAL_BYTES = 1024
 _REJECTED = (ValueError, RecursionError)  # msgspec's, json's and Unicode's errors are all ValueErrors.
-_OPENING = re.compile(r'\{\s*(?:"|\Z)')
+_OPENING = re.compile(r'\{\s*"[^"]{0,200}"\s*:')  # Up to its first key's colon.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

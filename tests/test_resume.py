@@ -253,6 +253,22 @@ def test_what_cannot_start_gets_one_line(editor, command, line):
     nvim.see(line)
 
 
+@pytest.mark.parametrize("command", ["LoomNew", "LoomResume", "LoomWorktree try"])
+def test_a_window_whose_directory_is_gone_gets_no_other_directorys_session(home, editor, cli, shop, command):
+    session = conversation(home, shop)
+    (gone := shop / "gone").mkdir()
+    nvim = editor(shop)
+    nvim.command("LoomNext")
+    nvim.see("no agent is waiting")  # The host has started, in the repository.
+    nvim.lua("vim.cmd.cd(...)", gone)
+    gone.rmdir()
+    nvim.command(command)
+
+    nvim.see("this window's directory is gone; :cd to another")
+    nvim.command(f"LoomResume {session.id}")
+    assert cli.next(nvim).cwd == shop
+
+
 def test_new_asks_which_of_the_installed_agents(home, editor, cli, shop):
     (home.bin / "claude").unlink()
     nvim = editor(shop)

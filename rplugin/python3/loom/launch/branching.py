@@ -58,7 +58,7 @@ def remove_worktree(
     if home and not os.path.isdir(home):
         raise LoomError(f"the directory is gone already: {desk.paths.shorten(home)}")
     terminal = desk.here.current_terminal()
-    repository = worktrees.repository_of(home or (terminal.cwd if terminal else desk.here.cwd))
+    repository = worktrees.repository_of(home or (terminal.cwd if terminal else desk.here.directory))
     made = desk.store.worktrees(repository.git_dir)
     ours = [path for path in repository.checkouts() if path in made and os.path.isdir(path)]
     path = repository.checkout

@@ -37,16 +37,16 @@ class Desk:
         self.store = Store(paths.store)
 
     def pinned(self) -> Key | None:
-        return self.store.pins().get(self.here.cwd)
+        return self.store.pins().get(self.here.directory)
 
     def newest(self) -> Key | None:
-        """This directory's."""
+        """The session of this directory that was last spoken in."""
         background.refresh(
-            self.paths, self.here.cwd, slow=lambda: self._tell(Notice("indexing past sessions…"))
+            self.paths, self.here.directory, slow=lambda: self._tell(Notice("indexing past sessions…"))
         )
         index = History(self.paths).index
         with index.explained(), closing(index.connect()) as db:
-            return catalog.newest_in(db, os.path.realpath(self.here.cwd))
+            return catalog.newest_in(db, os.path.realpath(self.here.directory))
 
     def recover(self, agent: Agent[Any], id: str) -> Located | None:
         """Locates a session, having put back from its kept copy whatever the agent has pruned."""

@@ -22,24 +22,25 @@ def new(desk: Desk, agent: str = "", choose: bool = False) -> Iterator[Effect]:
     if choose and len(installed := desk.commands.installed()) > 1:
         yield Ask("New session", [Choice(each.product, "new", {"agent": each.name}) for each in installed])
     else:
-        yield desk.commands.fresh(desk.commands.agent(agent), desk.here.cwd)
+        yield desk.commands.fresh(desk.commands.agent(agent), desk.here.directory)
 
 
 def toggle(desk: Desk) -> Iterator[Effect]:
     """Hides this terminal, else toggles this directory's session: its pin, its newest, or a new one."""
-    here, pin = desk.here, desk.pinned()
+    here = desk.here
     if terminal := here.current_terminal():
-        buffer = terminal.buffer
-    elif pin:
+        yield Focus(terminal.buffer, toggle=True)
+        return
+    if pin := desk.pinned():
         # After /clear the pin stays on the old id until the new one has had a turn.
         cleared = (each.buffer for each in here.terminals if pin[1] in each.former_ids)
         buffer = here.terminal_of(pin[1]) or max(cleared, default=0)
     else:
-        buffer = max((each.buffer for each in here.terminals if each.cwd == here.cwd), default=0)
+        buffer = max((each.buffer for each in here.terminals if each.cwd == here.directory), default=0)
     if buffer:
         yield Focus(buffer, toggle=True)
     elif key := pin or desk.newest():
-        yield from resume(desk, id=key[1], agent=key[0], home=here.cwd)
+        yield from resume(desk, id=key[1], agent=key[0], home=here.directory)
     else:
         yield from new(desk)
 
@@ -63,7 +64,7 @@ def resume(
     transcript = located.transcript
     if transcript.origin == "unresumable":
         raise LoomError(f"{adapter.product} cannot resume this session's file; it can only be read")
-    home = transcript.cwd = transcript.cwd or home or pinned_in or desk.here.cwd
+    home = transcript.cwd = transcript.cwd or home or pinned_in or desk.here.directory
     request = {"id": id, "agent": agent, "home": home, "cwd": cwd, "anyway": anyway}
     # If its directory is gone, a pin shows where the user has taken it since.
     cwd = next(filter(os.path.isdir, (cwd, home, pinned_in)), "")
@@ -91,7 +92,7 @@ def _resume_by_id(desk: Desk, start: str) -> Iterator[Effect]:
         choices = [Choice(f"{agent} {id}", "resume", {"agent": agent, "id": id}) for agent, id in keys]
         yield Ask("Resume which session?", choices)
     elif FULL_ID.fullmatch(start):
-        yield from _start_afresh(desk, desk.commands.agent(), start, desk.here.cwd)
+        yield from _start_afresh(desk, desk.commands.agent(), start, desk.here.directory)
     else:
         raise LoomError(f"no session id starts with {start}; try :LoomSessions!")
 
@@ -124,6 +125,6 @@ def _directory_gone(desk: Desk, home: str, request: dict[str, Any]) -> Ask:
         parent = os.path.dirname(parent)
     choices = [
         Choice(f"Resume in {desk.paths.shorten(directory)}", "resume", request | {"cwd": directory})
-        for directory in dict.fromkeys([desk.here.cwd, parent])
+        for directory in dict.fromkeys(filter(os.path.isdir, (desk.here.cwd, parent)))
     ]
     return Ask(f"The directory {desk.paths.shorten(home)} is gone", [*choices, CANCEL])

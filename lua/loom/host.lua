@@ -74,9 +74,10 @@ local give_up = vim.schedule_wrap(function(reason)
   end
 end)
 
----@param answered boolean
+--- Starts another process, unless that would only fail again.
+---@param answered boolean Whether the dead one ever got as far as a reply.
 ---@param stderr string
----@param first_requests [integer, string, table][]
+---@param first_requests [integer, string, table][] Sent again if its environment gets mended.
 local function on_death(answered, stderr, first_requests)
   channel = nil
   if vim.v.exiting ~= vim.NIL then
@@ -87,13 +88,14 @@ local function on_death(answered, stderr, first_requests)
   end, deaths)
   table.insert(deaths, os.time())
   local missing = stderr:match("No module named '([%w_]+)")
-  if not answered and stderr ~= "" and python.doubt() then
+  local crashed_at_start = not answered and stderr ~= ""
+  if crashed_at_start and python.doubt() then
     abandon_requests()
     backlog = first_requests
     M.start()
   elseif missing then
     give_up(("Python lacks %s: install it, or unset the python option"):format(missing))
-  elseif (not answered and stderr ~= "") or #deaths > RESTART_LIMIT then
+  elseif crashed_at_start or #deaths > RESTART_LIMIT then
     give_up("Python will not run loom; see :checkhealth loom")
   else
     abandon_requests()

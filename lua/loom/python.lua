@@ -3,7 +3,7 @@ local M = {}
 
 M.root = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h")
 
---- The `loom-nvim` command sets this, as it has both.
+--- Set by the `loom-nvim` command, which brings its own interpreter and Python code.
 ---@type { python?: string, main?: string }
 local launcher = vim.g.loom_launcher or {}
 
@@ -24,7 +24,8 @@ function M.venv()
   return require("loom.install.venv").of(M.root, M.main)
 end
 
---- Has the next `find` check loom's own environment, and rebuild it if it is broken. Once is enough.
+--- Has the next `find` check loom's own environment, and rebuild it if it is broken.
+--- That is done once in an editor, and never for an interpreter that was given.
 ---@return boolean Whether it will.
 function M.doubt()
   if M.given() or standing ~= "trusted" then

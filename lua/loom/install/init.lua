@@ -16,7 +16,7 @@ function M.run(venv, on_step, on_done)
     programs.run(
       { python, "-I", venv.main, "--install", venv.plugin, venv.path, unpack(venv.requirements) },
       {
-        detach = true, -- So that it can finish after a brief edit.
+        detach = true, -- So that it finishes even if the user quits at once.
         stdout = vim.schedule_wrap(function(_, steps)
           for step in (steps or ""):gmatch("[^\n]+") do
             on_step(step)

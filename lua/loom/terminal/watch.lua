@@ -56,7 +56,8 @@ local function add(buf, at)
     started_at[buf] = at
     -- No event tells of a new title, and only Vimscript can watch a variable. The callback must
     -- be Lua itself: a Vimscript one polls for CTRL-C inside the event loop, and Neovim aborts.
-    local callback = "function() require'loom.terminal.watch'.report_soon() end" -- This may still be loading.
+    -- It requires this module only when called, as the module may still be loading now.
+    local callback = "function() require'loom.terminal.watch'.report_soon() end"
     vim.api.nvim_buf_call(buf, function()
       vim.cmd(([[call dictwatcheradd(b:, 'term_title', luaeval("%s"))]]):format(callback))
     end)

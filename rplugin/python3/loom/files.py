@@ -37,14 +37,14 @@ def copy(source: str, target: str) -> None:
 
 
 @contextmanager
-def locked(path: str, *, wait: bool = True) -> Iterator[None]:
+def locked(path: str, *, wait: bool = True) -> Iterator[BinaryIO]:
     """Waits for an exclusive lock, which the system releases if its holder dies.
 
     Told not to wait, it raises BlockingIOError.
     """
     with open(path, "ab", opener=private) as file:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
+        yield file
 
 
 def create(path: str) -> None:

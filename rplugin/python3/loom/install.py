@@ -4,15 +4,13 @@ lua/loom/install/ starts it away from the user's project, shows each line of its
 the last line of its errors if it fails.
 """
 
-import fcntl
 import json
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -57,7 +55,7 @@ class _Installer:
 
     def _build(self, requirements: list[str]) -> None:
         wanted = ["--only-binary", ":all:", *requirements]
-        # pip gets its turn after uv, which ignores an index or a certificate that is set up only for pip.
+        # If uv fails, pip may not: uv ignores an index or a certificate that is set up only for pip.
         if not (self._with_uv(wanted) or self._with_pip(wanted)):
             raise LoomError("cannot get its packages (offline?); see :checkhealth loom")
         if not os.access(f"{PACKAGE}/__pycache__/", os.W_OK):
@@ -120,10 +118,9 @@ def serve() -> None:
     plugin, venv, *requirements = sys.argv[2:]
     log_path = f"{Paths(os.environ).state}/install.log"
     try:
-        with (
-            _turn(f"{os.path.dirname(venv)}/lock") as lock,
-            open(log_path, "wb", opener=files.private) as log,
-        ):
+        with ExitStack() as stack:
+            lock = _take_turn(stack, f"{os.path.dirname(venv)}/lock")
+            log = stack.enter_context(open(log_path, "wb", opener=files.private))
             _Installer(plugin, Path(venv), lock, log).ensure(requirements)
     except LoomError as error:
         sys.exit(str(error))
@@ -139,16 +136,12 @@ def load_everything() -> None:
             import_module(".".join(("loom", *parts)))
 
 
-@contextmanager
-def _turn(path: str) -> Iterator[IO[bytes]]:
-    """Like `files.locked`, but says when it has to wait."""
-    with open(path, "ab", opener=files.private) as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            _announce("Waiting for another install")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield lock
+def _take_turn(stack: ExitStack, lock_path: str) -> IO[bytes]:
+    try:
+        return stack.enter_context(files.locked(lock_path, wait=False))
+    except BlockingIOError:
+        _announce("Waiting for another install")
+        return stack.enter_context(files.locked(lock_path))
 
 
 def _bundled_pip() -> Path | None:
@@ -168,5 +161,5 @@ def _owner(venv: Path) -> str:
 
 
 def _announce(step: str) -> None:
-    with suppress(ConnectionError):  # The editor has quit. The next one will be glad of the result.
+    with suppress(ConnectionError):  # The editor has quit. The install goes on, for the next one.
         os.write(sys.stdout.fileno(), f"{step}\n".encode())

@@ -45,7 +45,7 @@ class Store:
         self._write("REPLACE INTO pins VALUES (?, ?, ?)", [(directory, *key)])
 
     def unpin(self, folder: str) -> None:
-        """With its subdirectories."""
+        """Drops the pins of a folder and of its subdirectories."""
         self._write("DELETE FROM pins WHERE instr(directory || '/', ?) = 1", [(f"{folder}/",)])
 
     def worktrees(self, repository: str, *, removed: bool = False) -> list[str]:

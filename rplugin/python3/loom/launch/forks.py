@@ -28,7 +28,7 @@ class Fork(NamedTuple):
 
 
 def fork(desk: Desk, id: str, agent: str, home: str) -> Iterator[Effect]:
-    """In the session's own directory."""
+    """Forks a session in its own directory, without a worktree."""
     adapter = desk.commands.agent(agent)
     cwd = desk.here.existing(home)
     plan = plan_fork(desk, adapter, desk.recover(adapter, checked_id(id)), Move(home, cwd, cwd))

@@ -100,7 +100,7 @@ class Keeper:
         shutil.rmtree(draft, ignore_errors=True)
         return draft
 
-    def _locked(self) -> AbstractContextManager[None]:
+    def _locked(self) -> AbstractContextManager[object]:
         return files.locked(f"{self._paths.kept}/.lock")
 
 

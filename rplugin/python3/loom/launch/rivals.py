@@ -26,7 +26,7 @@ def find_rival(desk: Desk, agent: Agent[Any], transcript: Transcript) -> Presenc
 
 
 def busy_directories(desk: Desk) -> Iterator[str]:
-    """Those in which an agent runs."""
+    """The directories in which an agent runs."""
     yield from (block.cwd for block in desk.here.blocks if block.alive)
     yield from (terminal.cwd for terminal in desk.here.terminals if terminal.agent)
     for name in desk.options.agents:

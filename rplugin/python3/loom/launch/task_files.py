@@ -16,7 +16,7 @@ def delete_tasks(
     block = desk.here.block(agent, id)
     if not (block and block.checklist.files):
         raise LoomError("it has no task files of its own; x clears it")
-    # A list that no dead process accounts for may be any session's, by CLAUDE_CODE_TASK_LIST_ID.
+    # Only `stopped` proves a list unused: by CLAUDE_CODE_TASK_LIST_ID, any session may have any list.
     if desk.agents[agent].tracks_processes and (block.state != "stopped" or desk.here.terminal_of(id)):
         raise LoomError("it may be running and need its tasks; x clears it")
     files = block.checklist.files

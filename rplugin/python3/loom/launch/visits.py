@@ -21,7 +21,7 @@ def next_waiting(desk: Desk) -> Iterator[Effect]:
 
 
 def go_to(desk: Desk, id: str, agent: str, home: str) -> Iterator[Effect]:
-    """Wherever the session runs. One that has ended is resumed."""
+    """Goes to a session wherever it runs. One that has ended is resumed."""
     block = desk.here.block(agent, id)
     presence = (desk.agents[agent].presences(desk.processes, fresh=True) or {}).get(id)
     if block and block.buffer and block.alive:

@@ -67,7 +67,7 @@ class Source:
                 undo.callback(self._git.value, "worktree", "remove", "--force", "--force", path)
                 self._git.run("worktree", "add", "--quiet", path, branch)
                 nested = carry(self._git, Git(path), self._head)
-                store.unpin(path)  # Of an earlier worktree in this place.
+                store.unpin(path)  # An earlier worktree in this place may have left a pin.
                 store.note_worktree(path, self.repository.git_dir, removed=False)
                 undo.pop_all()
         except OSError as error:

@@ -2,12 +2,14 @@
 
 import os
 import re
+import subprocess
 import sys
 
 import pytest
 
 from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
+from loom.demo.codex import CodexSession
 from loom.paths import MAIN
 from tests.support.sessions import found
 
@@ -35,6 +37,35 @@ def test_an_empty_home_is_normal(home):
     assert home.json("tasks") == home.json("sessions") == []
     assert home.loom("sessions", "-x").stdout == "No sessions found\n"
     assert home.loom("status").stdout == "\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "listed"), [("no\u00a0break", True), (os.fsdecode(b"caf\xe9"), False)], ids=ascii
+)
+def test_an_oddly_named_home_is_no_error(home, name, listed):
+    odd = home.path / name
+    session = ClaudeSession(odd, home.path).prompt("Go")
+    CodexSession(home.path, home.path).prompt("Go").name("Named")
+    (home.path / ".codex").rename(odd / ".codex")
+    home.env["HOME"] = str(odd)
+    assert (session.id in found(home)) == listed
+
+
+def test_a_project_whose_name_is_not_utf8_has_its_sessions(home):
+    project = home.repo().rename(home.path / os.fsdecode(b"caf\xe9"))
+    session = ClaudeSession(home.path, home.path / "caf\ufffd").prompt("Go")
+    assert found(home, cwd=project) == [session.id]
+
+
+def test_a_deleted_directory_lists_every_project(home):
+    ClaudeSession(home.path, home.repo()).prompt("Go")
+    command = f"mkdir gone; cd gone; rm -r ../gone; {LOOM} sessions"
+    assert re.search("Go +shop", subprocess.check_output(["sh", "-c", command], cwd=home.path, text=True))
+
+
+def test_a_directory_filter_shows_the_directories(home):
+    ClaudeSession(home.path, home.repo()).prompt("Go")
+    assert re.search("Go +shop", home.loom("sessions", "dir:code").stdout)
 
 
 def test_the_table_is_limited_and_says_so_but_json_is_whole(home):

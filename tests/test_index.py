@@ -1,17 +1,24 @@
 """The index keeps up, and keeps nothing that it shouldn't."""
 
 import os
+import random
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
+import psutil
 import pytest
 
+from loom import files
 from loom.demo.claude import ClaudeSession
-from loom.paths import MAIN
+from loom.history.history import History
+from loom.history.index import DamagedIndexError
+from loom.paths import MAIN, Paths
 from tests.support.editor import until
 from tests.support.sessions import found
 
@@ -27,6 +34,15 @@ def index_path(home):
 def query(home, statement):
     with closing(sqlite3.connect(index_path(home))) as db:
         return db.execute(statement).fetchone()[0]
+
+
+def index_bytes(home):
+    """Read by another process, as closing a file here would drop this one's SQLite locks."""
+    return subprocess.check_output(["cat", *index_files(home)])
+
+
+def refresh(home, **options):
+    History(Paths(home.env)).refresh_briefly((), float("inf"), **options)
 
 
 def large_history(home, count=60, megabytes=1):
@@ -66,6 +82,40 @@ def test_text_that_is_gone_leaves_the_bytes_of_the_index(home, editor, change):
         ClaudeSession(home.path, home.path, id=session.id).prompt("Other")
     assert found(home, "zzsecretword") == []
     assert secrets() == []
+
+
+def test_no_page_keeps_a_stale_copy_of_a_deleted_session(home):
+    chance = random.Random(2)
+    sessions = {}
+    for step in range(12):
+        for number in range(step * 30, step * 30 + 30):
+            title = f"z{number:03}q " + "pad " * chance.randrange(40)
+            sessions[number] = ClaudeSession(home.path, home.path).prompt(title)
+        for number in chance.sample(sorted(sessions), 10):
+            sessions[number].name(f"z{number:03}q{step}" + "y" * chance.randrange(150))
+        refresh(home)
+        for number in chance.sample(sorted(sessions), 20):
+            sessions.pop(number).path.unlink()
+        refresh(home)
+        assert set(map(int, re.findall(rb"z(\d{3})q ", index_bytes(home)))) <= sessions.keys()
+    with closing(sqlite3.connect(index_path(home))) as db:
+        db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+
+
+def test_a_renamed_title_goes_with_its_file_even_if_nothing_was_said(home):
+    session = ClaudeSession(home.path, home.path).name("zzsecrettitle")
+    refresh(home)
+    session.path.write_text("")
+    refresh(home)
+    assert b"secrettitle" not in index_bytes(home)
+
+
+def test_an_absurd_number_in_one_file_hides_nothing(home):
+    session = ClaudeSession(home.path, home.path).prompt("Go").answer("Done")
+    session.path.write_text(
+        re.sub(r'"input_tokens":\d+', f'"input_tokens":{"9" * 19}', session.path.read_text())
+    )
+    assert found(home) == [session.id]
 
 
 def test_a_folder_that_cannot_be_listed_is_not_deleted(home):
@@ -108,6 +158,37 @@ def test_a_damaged_or_outdated_index_is_rebuilt(home, damage):
         }
         index_path(home).write_bytes(damaged[damage])
     assert found(home, '"red fox"') == [session.id]
+
+
+def test_an_index_that_another_editor_has_rebuilt_is_not_rebuilt_again(home):
+    ClaudeSession(home.path, home.path).prompt("Go")
+    refresh(home)
+    index = History(Paths(home.env)).index
+    with pytest.raises(DamagedIndexError) as damage, index.explained():
+        raise sqlite3.DatabaseError('fts5: corruption found reading blob 10 from table "words"')
+    refresh(home, damaged=damage.value.inode)
+    rebuilt = index.inode()
+    with closing(index.connect()):  # Keeps the inode from being reused.
+        refresh(home, damaged=damage.value.inode)
+        assert index.inode() == rebuilt != damage.value.inode
+
+
+def test_a_full_disk_gives_one_line_and_the_next_search_carries_on(home):
+    sessions = [ClaudeSession(home.path, home.path).prompt(os.urandom(20_000).hex(" ", 4)) for _ in range(20)]
+    for blocks in (0, 80, 1000):
+        command = f"ulimit -f {blocks}; exec {sys.executable} -I {MAIN} sessions"
+        result = subprocess.run(["sh", "-c", command], capture_output=True, text=True)
+        assert (result.returncode, result.stderr) == (1, "loom-nvim: cannot use the index: disk I/O error\n")
+    assert len(found(home)) == len(sessions)
+
+
+def test_an_indexer_that_waits_for_the_lock_ends_with_its_parent(home):
+    command = f"{sys.executable} -I {MAIN} --index / $$ & echo $!; read line"
+    with files.locked(History(Paths(home.env)).index.update_lock):
+        with subprocess.Popen(["sh", "-c", command], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+            indexer = psutil.Process(int(parent.stdout.readline()))
+            until(lambda: any(file.path.endswith(".lock") for file in indexer.open_files()))
+        until(lambda: not indexer.is_running() or indexer.status() == psutil.STATUS_ZOMBIE)
 
 
 def test_the_index_is_private(home):
@@ -153,3 +234,14 @@ def test_the_picker_hands_a_large_build_to_a_process_of_its_own(home, editor):
     nvim.see(sessions[0].id[:8])
     nvim.until(lambda: query(home, "SELECT count(*) FROM files") == len(sessions))
     nvim.see_no("indexing")
+
+
+def test_eight_editors_share_a_build_without_a_complaint(home, editor):
+    sessions = large_history(home)
+    editors = [editor() for _ in range(8)]
+    for nvim in editors:
+        nvim.lua("require('loom').search({}, function(result) Result = result end)")
+    for nvim in editors:
+        until(partial(nvim.lua, "return Result and Result.complete"), 60)
+        assert (nvim.lua("return #Result.items"), nvim.messages()) == (len(sessions), "")
+    assert query(home, "SELECT seq FROM sqlite_sequence") == len(sessions)

@@ -1,6 +1,7 @@
 """What a query finds."""
 
 import random
+import re
 
 import pytest
 
@@ -19,7 +20,7 @@ def search(home):
 
     def search(query):
         history.refresh_briefly((), float("inf"))
-        hits, _ = results.find(history.search(), query, (), None, None)
+        hits = results.find(history.search(), query, (), None, None).hits
         for hit in hits:
             results.snippet(history.search(), hit)
         return [hit.session.id for hit in hits]
@@ -68,6 +69,11 @@ def test_a_word_said_once_anywhere_is_found_and_tool_traffic_is_not(home, search
         ),
         ("call get_user_name()", ["user", "user_na", "get_user_name", "name"], ["name_user"]),
         ("call getUserName()", ["getuser", "username", "name", "GetUserName"], ["ame"]),
+        ("an HTTPServer for URLs in SHA256", ["server", "https"], ["ls", "a256", "tpserver"]),
+        ("self.getUserName.py getX", ["name.py", '"name py"', "x"], ["ame.py"]),
+        ("getUserAuthenticationTokenRefreshHandler", ["UserAuthenticationTokenRefreshHandler"], []),
+        ("программа" + "я" * 20_000, ["программа", "программа" + "я" * 20_000], []),
+        ("программа1" + "я" * 20_000, [], ["пограмма"]),
         (
             "READMEを翻訳する。次はテスト",
             ["翻訳", "訳", "訳す", "る", "readmeを翻", "テスト", "readme"],
@@ -82,6 +88,7 @@ def test_a_word_said_once_anywhere_is_found_and_tool_traffic_is_not(home, search
             ['"autentication"'],
         ),
     ],
+    ids=lambda value: ascii(value[:20]) if isinstance(value, str) else "",
 )
 def test_words_match_as_people_type_them(home, search, text, queries, misses):
     id = said(home, text)
@@ -167,3 +174,62 @@ def test_no_input_is_a_syntax_error(home, search):
     for _ in range(400):
         assert search("".join(chance.choices(pieces, k=chance.randint(1, 8)))) in ([], [id])
     assert search(" ".join(f"w{n} agent:a{n} x_{n}" for n in range(1500))) == []
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_changing_history_answers_as_a_plain_reading_of_it_does(home, search, seed):
+    chance = random.Random(seed)
+    # None has four letters without a digit, so none is taken for a typo.
+    vocabulary = [
+        "ox",
+        "oxy",
+        "fox",
+        "7",
+        "77",
+        "x7z",
+        "мир",
+        "ми",
+        "λόγ",
+        "éa",
+        "q" * 300 + "1",
+        "日本",
+        "本語",
+    ]
+    gaps = [" ", "_", ", ", "\n", "\u00a0", "—", "/"]
+    sessions = {}
+
+    def text(length):
+        return "".join(chance.choice(vocabulary) + chance.choice(gaps) for _ in range(length))
+
+    def holds(message, phrase):
+        first, *rest = phrase
+        pattern = ("" if first in ("日本", "本語") else r"(?<![^\W_])") + r"[\W_]+".join([first, *rest])
+        return re.search(pattern, message)
+
+    for _ in range(25):
+        id = chance.choice("abcde") * 8
+        if id in sessions and chance.random() < 0.4:
+            sessions.pop(id)[0].path.unlink()
+        if id not in sessions:
+            sessions[id] = ClaudeSession(home.path, "/srv/z", id=id), []
+        session, messages = sessions[id]
+        messages += (turn := [text(chance.randint(1, 4)), text(chance.randint(1, 30))])
+        session.prompt(turn[0]).answer(turn[1]).name("Untitled")
+        for _ in range(20):
+            phrases = [
+                chance.choices(vocabulary, k=chance.randint(1, 3)) for _ in range(chance.randint(1, 2))
+            ]
+            query = " ".join("-".join(phrase) for phrase in phrases).upper()
+            expected = {
+                id
+                for id, (_, messages) in sessions.items()
+                if all(any(holds(message, phrase) for message in messages) for phrase in phrases)
+            }
+            assert set(search(query)) == expected, query
+
+
+def test_two_agents_may_have_the_same_id(home):
+    id = CodexSession(home.path, home.path).prompt("Otters").id
+    ClaudeSession(home.path, home.path, id=id).prompt("Badgers")
+    assert {item["agent"] for item in home.json("sessions")} == {"claude", "codex"}
+    assert [item["agent"] for item in home.json("sessions", "otters")] == ["codex"]

@@ -6,16 +6,16 @@ local page = require("loom.ui.page")
 local M = {}
 
 ---@param buf integer
----@param id string
+---@param session loom.Session
 ---@param part integer
-local function load(buf, id, part)
-  host.request("conversation", { id = id, part = part }, function(result)
+local function load(buf, session, part)
+  host.request("conversation", { agent = session.agent, id = session.id, part = part }, function(result)
     if not result or not vim.api.nvim_buf_is_valid(buf) then
       return
     end
     page.write(buf, part == 0 and 0 or -1, result.lines)
     if result.more then
-      load(buf, id, part + 1)
+      load(buf, session, part + 1)
     else
       vim.bo[buf].readonly = true
       vim.bo[buf].filetype = "markdown"
@@ -32,11 +32,15 @@ function M.open(session)
   end
   local buf = page.buffer()
   vim.api.nvim_buf_set_name(buf, name)
+  local origin = vim.api.nvim_get_current_win()
   vim.cmd("tab sbuffer " .. buf)
   vim.wo[0][0].wrap = true
   vim.wo[0][0].linebreak = true
-  vim.keymap.set("n", "q", "<Cmd>quit<CR>", { buffer = buf, desc = "Close" })
-  load(buf, session.id, 0)
+  vim.keymap.set("n", "q", function()
+    vim.api.nvim_buf_delete(buf, { force = true }) -- `:quit` would end Neovim in its last window.
+    pcall(vim.api.nvim_set_current_win, origin)
+  end, { buffer = buf, desc = "Close" })
+  load(buf, session, 0)
 end
 
 return M

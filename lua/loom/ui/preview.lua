@@ -38,7 +38,8 @@ function M.show(session, target)
   last_asked = last_asked + 1
   local asked = last_asked
   local width = target.win and vim.api.nvim_win_get_width(target.win) or 80
-  host.request("preview", { id = session.id, width = width - 2 }, function(preview)
+  local params = { agent = session.agent, id = session.id, width = width - 2 }
+  host.request("preview", params, function(preview)
     if not preview or asked ~= last_asked or not vim.api.nvim_buf_is_valid(target.buf) then
       return
     end

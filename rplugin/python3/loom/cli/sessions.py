@@ -26,15 +26,15 @@ def sessions(arguments: Namespace, paths: Paths) -> None:
     limit = arguments.limit if arguments.limit is not None else 0 if arguments.json else _DEFAULT_LIMIT
     history = History(paths)
     try:
-        rows = _find(history, arguments, paths, limit, rebuild=False)
-    except DamagedIndexError:
+        rows, everywhere = _find(history, arguments, paths, limit)
+    except DamagedIndexError as error:
         history.close()
-        rows = _find(history, arguments, paths, limit, rebuild=True)
+        rows, everywhere = _find(history, arguments, paths, limit, error.inode)
     shown = rows[: limit or None]
     if arguments.json:
         output.show_json([session_item(row.hit.session) for row in shown])
         return
-    output.show(session_lines(shown, output.columns() - 1, time.time(), output.MARKS, projects=arguments.all))
+    output.show(session_lines(shown, output.columns() - 1, time.time(), output.MARKS, projects=everywhere))
     if not shown:
         output.show([[("No sessions found", "")]])
     elif len(rows) > len(shown) and arguments.limit is None:
@@ -42,20 +42,33 @@ def sessions(arguments: Namespace, paths: Paths) -> None:
         print("There are more; --limit 0 lists them all.", file=sys.stderr)
 
 
-def _find(history: History, arguments: Namespace, paths: Paths, limit: int, *, rebuild: bool) -> list[Row]:
-    """One more than the limit, to tell whether there are more."""
-    project = history.project(os.getcwd())
+def _find(
+    history: History, arguments: Namespace, paths: Paths, limit: int, damaged: int | None = None
+) -> tuple[list[Row], bool]:
+    """One row more than the limit, to tell whether there are more; and whether they are from any project."""
+    project = history.project(_directory())
     progress = _Progress()
-    history.refresh(project, progress.show, rebuild=rebuild)
-    progress.clear()
+    try:
+        history.refresh(project, progress.show, damaged=damaged)
+    finally:
+        progress.clear()
     with history.index.explained():
         if not (search := history.search()):
-            raise DamagedIndexError("the index vanished while it was being read; try again")
+            raise DamagedIndexError("the index vanished while it was being read; try again", 0)
         scope = () if arguments.all else project
-        hits, _ = results.find(
+        found = results.find(
             search, " ".join(arguments.query), scope, limit + 1 if limit else None, lambda: _marks(paths)
         )
-        return [Row(hit, "" if arguments.json else results.snippet(search, hit), []) for hit in hits]
+        rows = [Row(hit, None if arguments.json else results.snippet(search, hit), []) for hit in found.hits]
+        return rows, found.everywhere
+
+
+def _directory() -> str:
+    """Empty if it has been deleted, as in Neovim."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return ""
 
 
 def _marks(paths: Paths) -> Marks:

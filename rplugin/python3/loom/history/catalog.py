@@ -1,5 +1,6 @@
 """The indexed sessions, and which of them pass a scope and a query's filters."""
 
+import os
 import sqlite3
 from functools import cache
 from typing import NamedTuple
@@ -34,8 +35,10 @@ def session(db: sqlite3.Connection, file: int) -> Session | None:
     return Session(*row) if row else None
 
 
-def session_by_id(db: sqlite3.Connection, id: str) -> Session | None:
-    row = db.execute(f"{_SESSION} FROM files WHERE session = ? AND current", (id,)).fetchone()
+def session_by_id(db: sqlite3.Connection, agent: str, id: str) -> Session | None:
+    row = db.execute(
+        f"{_SESSION} FROM files WHERE session = ? AND agent = ? AND current", (id, agent)
+    ).fetchone()
     return Session(*row) if row else None
 
 
@@ -43,8 +46,13 @@ def newest_in(db: sqlite3.Connection, directory: str) -> tuple[str, str] | None:
     query = (
         "SELECT agent, session FROM files WHERE cwd = ? AND current AND kind = '' ORDER BY updated_at DESC"
     )
-    key: tuple[str, str] | None = db.execute(query, (directory,)).fetchone()
+    key: tuple[str, str] | None = db.execute(query, (as_recorded(directory),)).fetchone()
     return key
+
+
+def as_recorded(directory: str) -> str:
+    """As a transcript has it, with U+FFFD for bytes that are not UTF-8."""
+    return os.fsencode(directory).decode(errors="replace")
 
 
 def edited_files(db: sqlite3.Connection, file: int) -> list[str]:
@@ -54,7 +62,7 @@ def edited_files(db: sqlite3.Connection, file: int) -> list[str]:
 
 def earlier_files(db: sqlite3.Connection) -> dict[int, int]:
     """For each file that is not its session's current one, the one that is."""
-    query = """SELECT old.id, new.id FROM files old JOIN files new USING (session)
+    query = """SELECT old.id, new.id FROM files old JOIN files new USING (agent, session)
         WHERE old.current = 0 AND new.current"""
     return dict(db.execute(query))
 

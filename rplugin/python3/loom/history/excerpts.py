@@ -1,6 +1,7 @@
 """The parts of a conversation that the picker shows."""
 
 import sqlite3
+from typing import NamedTuple
 
 from loom.history import passages
 from loom.history.index import SHIFT, passage_range
@@ -8,25 +9,28 @@ from loom.history.search import Place
 from loom.history.words import AGENT, USER
 
 _REACH = 3000  # Characters on each side of a preview's place.
-_LEAD = 24
+_SNIPPET_BEFORE, _SNIPPET_AFTER = 40, 200
 
 
-def snippet(place: Place, length: int) -> str:
-    """The match with a few words before it, and what follows in the same message."""
+class Snippet(NamedTuple):
+    """Some of a message, in two parts that meet at the start of a match."""
+
+    before: str
+    after: str
+
+
+def snippet(place: Place) -> Snippet:
     text = place.text
-    opener = max(text.rfind(USER, 0, place.start), text.rfind(AGENT, 0, place.start))
-    start = max(opener + 1, place.start - min(_LEAD, length // 4))
-    if start > opener + 1:
-        start = text.find(" ", start, place.start) + 1 or start
-    said = text[start : start + 2 * length].partition(USER)[0].partition(AGENT)[0]
-    return ("…" if start > opener + 1 else "") + said
+    message = max(text.rfind(USER, 0, place.start), text.rfind(AGENT, 0, place.start)) + 1
+    start = max(message, place.start - _SNIPPET_BEFORE)
+    after = text[place.start : place.start + _SNIPPET_AFTER].partition(USER)[0].partition(AGENT)[0]
+    return Snippet(("…" if start > message else "") + text[start : place.start], after)
 
 
 def around(db: sqlite3.Connection, file: int, place: Place | None) -> tuple[str, str]:
     """The conversation before a place, or before its end, and from there on. Both keep their openers."""
-    first, last = passage_range(place.passage >> SHIFT if place else file)
-    (end,) = db.execute("SELECT max(id) FROM passages WHERE id BETWEEN ? AND ?", (first, last)).fetchone()
-    id = place.passage if place else end
+    first, _ = passage_range(place.passage >> SHIFT if place else file)
+    id = place.passage if place else passages.last_id(db, file)
     if id is None:
         return "", ""
     text = place.text if place else passages.load(db, id).decode()

@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from loom import agents, files
+from loom.history.catalog import as_recorded
 from loom.history.index import DamagedIndexError, Index, fact
 from loom.history.scan import Scan
 from loom.history.search import Search
@@ -27,28 +28,38 @@ class History:
         # Editors that see other agent folders would each take the other's sessions for deleted.
         roots = ascii([paths.kept, *(layout.root for layout in self._layouts)])
         self.index = Index(f"{paths.cache}/index-{zlib.crc32(roots.encode()):08x}.sqlite")
-        self.unlisted: dict[str, str] = {}
         self._search: Search | None = None
         self._db: sqlite3.Connection | None = None
         self._version: object = None
         self._inode = 0
 
     def project(self, directory: str) -> tuple[str, ...]:
-        """The folders whose sessions belong with `directory`: its repository's checkouts, past ones too."""
+        """The folders whose sessions belong with `directory`: its repository's checkouts, past ones too.
+
+        A working directory that has been deleted has no name, and no project to narrow a search to.
+        """
+        if not directory:
+            return ()
         repository = find_repository(directory)
         if repository is None:
-            return (directory,)
-        return *repository.checkouts(), *Store(self._paths.store).past_worktrees(repository.git_dir)
+            return (as_recorded(directory),)
+        past = Store(self._paths.store).past_worktrees(as_recorded(repository.git_dir))
+        return *map(as_recorded, repository.checkouts()), *past
 
     def refresh(
-        self, project: tuple[str, ...], progress: Callable[[float], None], *, rebuild: bool = False
+        self, project: tuple[str, ...], progress: Callable[[float], None], *, damaged: int | None = None
     ) -> None:
-        """Brings the index up to date, the project first. It may fork, so no search may be open."""
-        self._refresh(project, lambda update: update.completely(progress), rebuild)
+        """Brings the index up to date, the project first. It may fork, so no search may be open.
 
-    def refresh_briefly(self, project: tuple[str, ...], seconds: float, *, rebuild: bool = False) -> bool:
+        `damaged` is the inode of an index that must be rebuilt.
+        """
+        self._refresh(project, lambda update: update.completely(progress), damaged)
+
+    def refresh_briefly(
+        self, project: tuple[str, ...], seconds: float, *, damaged: int | None = None
+    ) -> bool:
         """Works on that for about so long, and returns whether it is done."""
-        return self._refresh(project, lambda update: update.briefly(seconds), rebuild) is not False
+        return self._refresh(project, lambda update: update.briefly(seconds), damaged)
 
     def search(self) -> Search | None:
         """The same one for as long as the index is unchanged; None while there is no index."""
@@ -65,22 +76,18 @@ class History:
         self._db = self._search = self._version = None
         self._inode = 0
 
-    def _refresh(self, project: tuple[str, ...], work: Callable[[Update], object], rebuild: bool) -> object:
+    def _refresh(self, project: tuple[str, ...], work: Callable[[Update], bool], damaged: int | None) -> bool:
         try:
             with self.index.explained(), files.locked(self.index.update_lock):
-                if rebuild:
-                    self.index.discard()
-                self.index.prepare()
+                self.index.prepare(damaged)
                 with closing(self.index.connect()) as db:
                     scan = Scan(db, self._layouts, self._paths)
-                    unfinished = fact(db, "residue") or fact(db, "total")
-                self.unlisted = scan.unlisted
-                if not (scan or unfinished):
-                    return None
+                    if not (scan or fact(db, "residue") or fact(db, "total")):
+                        return True
                 from loom.history.update import Update  # Only now are the adapters needed.
 
                 return work(Update(self.index, scan, self._layouts, project))
-        except DamagedIndexError:
-            if rebuild:
+        except DamagedIndexError as error:
+            if damaged is not None:
                 raise
-            return self._refresh(project, work, True)
+            return self._refresh(project, work, error.inode)

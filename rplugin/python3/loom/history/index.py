@@ -3,6 +3,9 @@
 `files` has a row for each transcript. Its text is in `passages`, compressed, in runs of whole messages.
 The full-text table `words` knows only which passages hold a word, which keeps it small and fast; a
 phrase is checked against the passage itself.
+
+`facts` holds numbers: the `total` bytes of the update under way (0 without one) and those `done`, whether
+deleted text has left `residue` in the file, and a stamp for each agent's file of names.
 """
 
 import os
@@ -14,7 +17,7 @@ from loom import files
 from loom.compat import zstd
 from loom.errors import LoomError, cause
 
-VERSION = 1
+VERSION = 2  # Of the schema and of `words.tokens`: a passage is removed by making its tokens again.
 
 # A passage's id is its file's id, shifted, plus its number. The first two are not conversation.
 SHIFT = 20
@@ -41,11 +44,13 @@ CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
-_NOT_DAMAGE = ("locked", "full", "readonly", "unable to open", "I/O", "fts5:", "no such module")
+_NOT_DAMAGE = ("locked", "full", "readonly", "unable to open", "I/O", "fts5: syntax", "no such module")
 
 
 class DamagedIndexError(LoomError):
-    pass
+    def __init__(self, text: str, inode: int) -> None:
+        super().__init__(text)
+        self.inode = inode  # Tells the damaged index from one that another editor has rebuilt since.
 
 
 class Index:
@@ -66,9 +71,9 @@ class Index:
         except OSError:
             return 0
 
-    def prepare(self) -> None:
-        """Makes an empty index unless there is one of this version. The caller holds the update lock."""
-        if self.inode():
+    def prepare(self, damaged: int | None) -> None:
+        """Makes an empty index unless a sound one of this version exists. It needs the update lock."""
+        if self.inode() not in (0, damaged):
             with closing(self.connect()) as db:
                 if db.execute("PRAGMA user_version").fetchone() == (VERSION,):
                     return
@@ -94,7 +99,7 @@ class Index:
         except (sqlite3.Error, zstd.ZstdError, UnicodeDecodeError, OSError) as error:
             if isinstance(error, OSError) or any(sign in str(error) for sign in _NOT_DAMAGE):
                 raise LoomError(f"cannot use the index: {cause(error)}") from error
-            raise DamagedIndexError(f"the index is damaged: {cause(error)}") from error
+            raise DamagedIndexError(f"the index is damaged: {cause(error)}", self.inode()) from error
 
 
 def fact(db: sqlite3.Connection, name: str) -> int:

@@ -10,25 +10,14 @@ from functools import cached_property, lru_cache
 from loom.history import catalog, passages, words
 from loom.history.index import NUMBER, SHIFT, TITLE
 from loom.history.query import Term
+from loom.history.words import Text
 
 _KEPT_PASSAGES = 40
-_KEPT_BYTES = 32 << 10
+_KEPT_CHARACTERS = 32_000
 
 
 class OutOfTimeError(Exception):
     """Checking phrases has used up the time. What was checked is remembered, so asking again goes further."""
-
-
-class Text:
-    """A passage, in which a place is the same in `folded` and in `plain`."""
-
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self.folded = words.fold(data).decode()
-
-    @cached_property
-    def plain(self) -> str:
-        return self.data.decode()
 
 
 class Postings:
@@ -74,8 +63,8 @@ class Lookup:
 
     def passage(self, id: int) -> Text:
         """The rows of one keystroke are mostly those of the last, so the ordinary ones are kept a while."""
-        text = self._texts.pop(id, None) or Text(passages.load(self._db, id))
-        if len(text.data) < _KEPT_BYTES:
+        text = self._texts.pop(id, None) or words.text_of(passages.load(self._db, id))
+        if len(text.plain) < _KEPT_CHARACTERS:
             self._texts[id] = text
         if len(self._texts) > _KEPT_PASSAGES:
             del self._texts[next(iter(self._texts))]
@@ -101,7 +90,7 @@ class Lookup:
         return False
 
     def _check(self, term: Term, id: int) -> bool:
-        return any(term.places(self.passage(id).folded))
+        return any(term.places(self.passage(id)))
 
     def _known_to_lack(self, term: Term) -> set[int]:
         """A session that lacks the start of a phrase lacks the phrase."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from loom.compat import zstd
 from loom.history import words
+from loom.history.index import passage_range
 from loom.history.words import AGENT, USER
 
 _PASSAGE_CHARACTERS = 16_000
@@ -45,6 +46,12 @@ def load(db: sqlite3.Connection, id: int) -> bytes:
     """A passage's text; empty if there is none."""
     row = db.execute("SELECT text FROM passages WHERE id = ?", (id,)).fetchone()
     return zstd.decompress(row[0]) if row else b""
+
+
+def last_id(db: sqlite3.Connection, file: int) -> int | None:
+    query = "SELECT max(id) FROM passages WHERE id BETWEEN ? AND ?"
+    id: int | None = db.execute(query, passage_range(file)).fetchone()[0]
+    return id
 
 
 def messages(text: str) -> list[tuple[bool, str]]:

@@ -34,22 +34,23 @@ class Term:
         self.expression = " AND ".join(tokens[:_NARROWING_TOKENS])
         self.needs_check = len(tokens) > 1  # The index doesn't know the order of words.
 
-    def places(self, folded: str) -> Iterator[tuple[int, int]]:
-        """Where it occurs at the start of a word."""
+    def places(self, text: words.Text) -> Iterator[tuple[int, int]]:
+        """Where it occurs at the start of a word, or of a part of a camelCase name."""
+        plain, folded = text
         unspaced = words.is_unspaced(self.words[0][0])
         match = self.pattern.search(folded)
         while match:
             start, end = match.span()
-            ends_well = not self.closed or _is_gap(folded[end : end + 1]) or _is_gap(folded[end - 1])
-            if ends_well and (unspaced or _is_gap(folded[start - 1 : start])):
+            starts_well = (
+                unspaced
+                or _is_gap(folded[start - 1 : start])
+                or (plain[start].isupper() and words.is_hump(plain, start))
+            )
+            if starts_well and (
+                not self.closed or _is_gap(folded[end : end + 1]) or _is_gap(folded[end - 1])
+            ):
                 yield start, end
-            match = self.pattern.search(folded, match.start() + 1)
-
-    def place(self, folded: str) -> tuple[int, int] | None:
-        """Its first place, or else one within a camelCase name."""
-        return next(self.places(folded), None) or (
-            match.span() if (match := self.pattern.search(folded)) else None
-        )
+            match = self.pattern.search(folded, start + 1)
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:

@@ -14,11 +14,10 @@ from loom.history.search import Hit, Search
 if TYPE_CHECKING:
     from loom.launch.marks import Marks
 
-_SNIPPET_CHARACTERS = 120
-
 
 class Found(NamedTuple):
     hits: list[Hit]
+    everywhere: bool  # They may be from any project.
     cut_short: bool  # They are the first hits, but time ran out before the limit was reached.
 
 
@@ -35,15 +34,16 @@ def find(
     if wanted := set(catalog.wanted_marks(parsed)):
         marks_of = marks().of
         matching = (hit for hit in matching if wanted <= set(marks_of(hit.session)))
+    everywhere = not scope or bool(parsed.values("dir"))
     hits: list[Hit] = []
     try:
         hits += islice(matching, limit)
     except OutOfTimeError:
-        return Found(hits, cut_short=True)
-    return Found(hits, cut_short=False)
+        return Found(hits, everywhere, cut_short=True)
+    return Found(hits, everywhere, cut_short=False)
 
 
-def snippet(search: Search, hit: Hit) -> str:
-    """Empty where the title itself shows the match."""
+def snippet(search: Search, hit: Hit) -> excerpts.Snippet | None:
+    """None where the title itself shows the match."""
     place = None if hit.in_title else search.place(hit)
-    return excerpts.snippet(place, _SNIPPET_CHARACTERS) if place else ""
+    return excerpts.snippet(place) if place else None

@@ -1,6 +1,7 @@
 """Comparing the transcripts on disk with those in the index."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from loom.agents.layout import Layout, entries
 from loom.errors import cause
 from loom.history.index import fact
 from loom.paths import Paths, within
+
+_UNPRINTABLE = "[\0-\x1f\udc80-\udcff]"  # Control characters, and bytes that are not UTF-8.
 
 
 class Change(NamedTuple):
@@ -29,17 +32,21 @@ class Scan:
         known: dict[str, int] = dict(db.execute("SELECT path, stamp FROM files"))
         for agent in layouts:
             for layout, path in self._transcripts(agent, paths):
-                if info := self._stat(path):
-                    stamp = _stamp(info)
-                    if known.pop(path, None) != stamp and path.isprintable():
-                        self.changes.append(Change(layout, path, stamp, info.st_size, info.st_mtime))
+                if (info := self._stat(path)) and known.pop(path, None) != (stamp := _stamp(info)):
+                    self._note(Change(layout, path, stamp, info.st_size, info.st_mtime))
             path = f"{agent.root}/{agent.names_file}"
-            if agent.names_file and (info := self._stat(path)) and fact(db, path) != _stamp(info):
+            if agent.names_file and (info := self._stat(path)) and fact(db, agent.name) != _stamp(info):
                 self.renamed.append(Change(agent, path, _stamp(info), info.st_size, info.st_mtime))
         self.gone = [path for path in known if not any(within(path, place) for place in self.unlisted)]
 
     def __bool__(self) -> bool:
         return bool(self.changes or self.renamed or self.gone)
+
+    def _note(self, change: Change) -> None:
+        if re.search(_UNPRINTABLE, change.path):
+            self.unlisted[change.path] = "its path is not printable"
+        else:
+            self.changes.append(change)
 
     def _transcripts(self, layout: Layout, paths: Paths) -> Iterator[tuple[Layout, str]]:
         """The agent's own files, and the kept copies of those that it has deleted."""

@@ -56,7 +56,9 @@ class Search:
         file, lookup = hit.session.file, self._lookup
         for term in sorted(hit.terms, key=lambda t: (lookup.in_title(t, file), len(lookup.postings(t).ids))):
             for id in lookup.passages(term, file):
-                if id & NUMBER >= FIRST_PASSAGE and (span := term.place((text := lookup.passage(id)).folded)):
+                if id & NUMBER >= FIRST_PASSAGE and (
+                    span := next(term.places(text := lookup.passage(id)), None)
+                ):
                     return Place(id, text.plain, *span)
         return None
 

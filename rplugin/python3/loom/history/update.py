@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -11,6 +10,7 @@ from loom import agents
 from loom.agents.layout import Layout
 from loom.history.index import Index, fact, set_fact
 from loom.history.indexer import Indexer
+from loom.history.orphans import end_with
 from loom.history.scan import Change, Scan
 from loom.history.writer import Writer
 
@@ -35,12 +35,12 @@ class Update:
     def briefly(self, seconds: float) -> bool:
         """Does what it can in about that time, in this thread. Returns whether that was all."""
         self._begin()
-        complete = self._work(self._changes, time.monotonic() + seconds, lambda: None)
+        complete = self._work(self._changes, time.monotonic() + seconds)
         if complete:
             self._finish(merge=False)
         return complete
 
-    def completely(self, progress: Callable[[float], None]) -> None:
+    def completely(self, progress: Callable[[float], None]) -> bool:
         """Does it all. A large job forks, and lowers this process's priority for good."""
         self._begin()
         load = sum(change.size + _FILE_COST for change in self._changes)
@@ -51,11 +51,12 @@ class Update:
         gc.freeze()  # Or collecting would touch, and so copy, every page that the workers share.
         workers = [self._fork(share) for share in others]
         with closing(self._index.connect()) as db:
-            self._work(own, float("inf"), lambda: progress(fact(db, "done") / max(fact(db, "total"), 1)))
+            self._work(own, committed=lambda: progress(fact(db, "done") / max(fact(db, "total"), 1)))
         for pid, share in zip(workers, others, strict=True):
             if os.waitpid(pid, 0)[1]:  # Doing its share here gets it done, or shows what is wrong.
-                self._work(share, float("inf"), lambda: None)
+                self._work(share)
         self._finish(merge=large)
+        return True
 
     def _begin(self) -> None:
         with closing(self._index.connect()) as db, (writer := Writer(db)).transaction():
@@ -63,18 +64,25 @@ class Update:
                 writer.remove(path)
             for names in self._scan.renamed:
                 writer.rename(names.layout.name, self._names[names.layout.name])
-                set_fact(db, names.path, names.stamp)
+                set_fact(db, names.layout.name, names.stamp)
             set_fact(db, "total", sum(change.size for change in self._changes))
             set_fact(db, "done", 0)
 
-    def _work(self, changes: list[Change], deadline: float, committed: Callable[[], None]) -> bool:
+    def _work(
+        self,
+        changes: list[Change],
+        deadline: float = float("inf"),
+        committed: Callable[[], None] = lambda: None,
+    ) -> bool:
         with closing(self._index.connect()) as db:
             return Indexer(self._index, db, self._names).run(changes, deadline, committed)
 
     def _finish(self, *, merge: bool) -> None:
         with closing(self._index.connect()) as db:
             set_fact(db, "total", 0)
-            if merge or fact(db, "residue"):
+            if fact(db, "residue"):
+                Writer(db).scrub()
+            elif merge:
                 Writer(db).compact()
 
     def _fork(self, changes: list[Change]) -> int:
@@ -84,7 +92,8 @@ class Update:
             return pid
         status = 1
         try:
-            self._work(changes, float("inf"), lambda: None if os.getppid() == parent else sys.exit())
+            end_with(parent)
+            self._work(changes)
             status = 0
         finally:
             os._exit(status)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from typing import NamedTuple
 
 # These open a message of the user and of the agent in a passage. No phrase reaches across them.
 USER, AGENT = "\x1e", "\x1f"
@@ -23,18 +24,29 @@ _UNSPACED = (
     (0xF900, 0xFAFF),
     (0x1F300, 0x3FFFF),
 )
-_CASES = bytes(65 if chr(byte).isupper() else 97 if chr(byte).isalnum() else 32 for byte in range(128)).ljust(
-    256
+# Turns ASCII into its pattern of cases: `A` for a capital, `a` for a small letter and `0` for a digit.
+_CASES = (
+    "".join(
+        "A" if char.isupper() else "a" if char.islower() else "0" if char.isdigit() else " "
+        for char in _ASCII.decode()
+    )
+    .ljust(256)
+    .encode()
 )
-_HUMP = re.compile(rb"aA(?=([aA]{1,30}))")  # In _CASES, where a literal start makes the search fast.
+# In that pattern, the capital that starts a later part of a name, as in userName or HTTPServer but not in
+# URLs, and the rest of the name. Beginning with a literal makes the search fast.
+_HUMP = re.compile(rb"A(?:(?<=[a0]A)|(?<=AA)(?=aa))(?=([aA0]{0,60}))")
 
 
-def fold(text: bytes) -> bytes:
-    """Lower case without accents, and a space for all that is no part of a word.
+class Text(NamedTuple):
+    """A place is the same in both forms, as folding makes one character of each."""
 
-    One character becomes one character, so a place in the result is the same place in the text.
-    """
-    return _fold(text, _wide_characters(text))
+    plain: str
+    folded: str
+
+
+def text_of(data: bytes) -> Text:
+    return Text(data.decode(), _fold(data, _wide_characters(data)).decode())
 
 
 def tokens(text: bytes) -> bytes:
@@ -43,8 +55,13 @@ def tokens(text: bytes) -> bytes:
     folded = _fold(text, wide)
     if any(map(is_unspaced, map(_fold_character, wide))):
         folded = _unspaced_run().sub(lambda run: f" {' '.join(pairs(run[0]))} ", folded.decode()).encode()
-    humps = [text[hump.start() + 1 : hump.end(1)] for hump in _HUMP.finditer(text.translate(_CASES))]
+    humps = [text[hump.start() : hump.end(1)] for hump in _HUMP.finditer(text.translate(_CASES))]
     return b" ".join([folded, *humps])
+
+
+def is_hump(text: str, at: int) -> bool:
+    """Whether a later part of a camelCase name starts there."""
+    return bool(_HUMP.match(text[at - 1 : at + 3].encode("ascii", "replace").translate(_CASES), 1))
 
 
 def pairs(run: str) -> list[str]:
@@ -54,7 +71,7 @@ def pairs(run: str) -> list[str]:
 
 def split(text: str) -> list[str]:
     """The words of a query. A run of an unspaced script counts as one."""
-    folded = fold(unicodedata.normalize("NFC", text).encode(errors="replace")).decode()
+    folded = text_of(unicodedata.normalize("NFC", text).encode(errors="replace")).folded
     return (folded if folded.isascii() else _unspaced_run().sub(r" \g<0> ", folded)).split()
 
 
@@ -69,6 +86,7 @@ def _unspaced_run() -> re.Pattern[str]:
 
 
 def _fold(text: bytes, wide: set[str]) -> bytes:
+    """Lower case without accents, and a space for all that is no part of a word."""
     folded = text.translate(_FOLD_ASCII)
     changes = {char: new for char in wide if (new := _fold_character(char)) != char}
     if not changes:
@@ -92,5 +110,6 @@ def _fold_character(char: str) -> str:
     if unicodedata.category(char)[0] not in "LNM" or "\ufe00" <= char <= "\ufe0f":
         return " "
     base = unicodedata.normalize("NFKD", char)[0]
+    # Past Cyrillic, a mark makes another letter and not an accented one.
     plain = base if base.isalnum() and (base < "\u0530" or is_unspaced(base)) else char
-    return plain.casefold()[0] if len(plain.casefold()) == 1 else plain.lower()[0]
+    return plain.casefold() if len(plain.casefold()) == 1 else plain.lower()[0]

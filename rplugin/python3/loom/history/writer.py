@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from loom.history import passages
-from loom.history.index import FIRST_PASSAGE, LABELS, SHIFT, TITLE, passage_range, set_fact
+from loom.history.index import LABELS, SHIFT, TITLE, passage_range, set_fact
 from loom.history.passages import Passage
 
 _COLUMNS = [
@@ -61,28 +61,16 @@ class Writer:
             self._db.executemany("INSERT INTO words (rowid, tokens) VALUES (?, ?)", sorted(self._added))
 
     def put(self, entry: Entry) -> None:
-        db = self._db
-        old = db.execute("SELECT id, session FROM files WHERE path = ?", (entry.row["path"],)).fetchone()
-        if old:
-            file = old[0]
-            db.execute(_UPDATE, entry.row)
-            if entry.anew:
-                self._remove_passages(*passage_range(file))
-            (last,) = db.execute(
-                "SELECT max(id) FROM passages WHERE id <= ?", passage_range(file)[1:]
-            ).fetchone()
-            next_id = max((last or 0) + 1, passage_range(file)[0])
-            for number, heading in zip((TITLE, LABELS), entry.headings, strict=True):
-                self._replace_passage((file << SHIFT) + number, heading)
-            self._add(next_id, entry.passages)
-            self._choose_current(old[1])
+        db, row = self._db, entry.row
+        if old := db.execute("SELECT id, session FROM files WHERE path = ?", (row["path"],)).fetchone():
+            file, former_session = old
+            self._update(file, entry)
+            self._choose_current(row["agent"], former_session)
         else:
-            file = db.execute(_INSERT, entry.row).lastrowid or 0
-            self._add(
-                (file << SHIFT) + FIRST_PASSAGE - len(entry.headings), [*entry.headings, *entry.passages]
-            )
+            file = db.execute(_INSERT, row).lastrowid or 0
+            self._add((file << SHIFT) + TITLE, [*entry.headings, *entry.passages])
         db.execute("REPLACE INTO readings VALUES (?, ?, ?)", (file, entry.edited, entry.transcript))
-        self._choose_current(entry.row["session"])
+        self._choose_current(row["agent"], row["session"])
 
     def fail(self, path: str, error: str) -> None:
         """Notes why a file can't be read, and leaves it to be tried again. What was read before stays."""
@@ -99,21 +87,46 @@ class Writer:
                 self._replace_passage((file << SHIFT) + TITLE, passages.pack(name))
 
     def remove(self, path: str) -> None:
-        file, session = self._db.execute("SELECT id, session FROM files WHERE path = ?", (path,)).fetchone()
+        query = "SELECT id, agent, session FROM files WHERE path = ?"
+        file, agent, session = self._db.execute(query, (path,)).fetchone()
         self._remove_passages(file << SHIFT, passage_range(file)[1])
         self._db.execute("DELETE FROM files WHERE id = ?", (file,))
         self._db.execute("DELETE FROM readings WHERE id = ?", (file,))
-        self._choose_current(session)
+        set_fact(self._db, "residue", 1)
+        self._choose_current(agent, session)
 
     def compact(self) -> None:
-        """Merges FTS5's segments and empties the log. Until then, both still hold deleted words."""
-        self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
-        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0:
+        """Merges FTS5's segments, which makes queries faster, and gives back the log's room."""
+        self._merge_segments()
+        self._empty_log()
+
+    def scrub(self) -> None:
+        """Takes deleted text out of FTS5's segments, the pages' unused bytes and the log."""
+        self._merge_segments()
+        self._db.execute("VACUUM")  # `secure_delete` misses the copies that rows leave when pages are split.
+        if self._empty_log():
             set_fact(self._db, "residue", 0)
 
-    def _choose_current(self, session: str) -> None:
-        query = "SELECT id, current FROM files WHERE session = ? ORDER BY rank DESC"
-        for place, (file, current) in enumerate(self._db.execute(query, (session,)).fetchall()):
+    def _merge_segments(self) -> None:
+        self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+
+    def _empty_log(self) -> bool:
+        """Returns whether the readers let it."""
+        return not self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+    def _update(self, file: int, entry: Entry) -> None:
+        first, last = passage_range(file)
+        self._db.execute(_UPDATE, entry.row)
+        if entry.anew:
+            self._remove_passages(first, last)
+            set_fact(self._db, "residue", 1)
+        for number, heading in zip((TITLE, LABELS), entry.headings, strict=True):
+            self._replace_passage((file << SHIFT) + number, heading)
+        self._add((passages.last_id(self._db, file) or first - 1) + 1, entry.passages)
+
+    def _choose_current(self, agent: str, session: str) -> None:
+        query = "SELECT id, current FROM files WHERE session = ? AND agent = ? ORDER BY rank DESC"
+        for place, (file, current) in enumerate(self._db.execute(query, (session, agent)).fetchall()):
             if current != (place == 0):
                 self._db.execute("UPDATE files SET current = ? WHERE id = ?", (place == 0, file))
 
@@ -124,19 +137,17 @@ class Writer:
 
     def _replace_passage(self, id: int, passage: Passage) -> None:
         if self._db.execute("SELECT text FROM passages WHERE id = ?", (id,)).fetchone() != (passage.text,):
-            self._remove_passages(id, id, private=False)
+            self._remove_passages(id, id)
             self._add(id, [passage])
 
-    def _remove_passages(self, first: int, last: int, *, private: bool = True) -> None:
+    def _remove_passages(self, first: int, last: int) -> None:
         """A table without content forgets a row only when it is given the row's tokens again."""
         rows = self._db.execute("SELECT id, text FROM passages WHERE id BETWEEN ? AND ?", (first, last))
         for id, text in rows:
             self._removed.append((id, passages.stored_tokens(text)))
             if len(self._removed) >= 256:
                 self._flush_removed()
-        removed = self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", (first, last)).rowcount
-        if removed and private:
-            set_fact(self._db, "residue", 1)
+        self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", (first, last))
 
     def _flush_removed(self) -> None:
         self._db.executemany(

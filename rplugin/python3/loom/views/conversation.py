@@ -18,16 +18,8 @@ _MARKUP = re.compile(r"(`[^`]+`|\*\*[^*]+\*\*)")
 def facts(session: Session, paths: Paths, days_left: float | None) -> list[str]:
     tokens = session.context_tokens
     size = f"{tokens / 1000:.0f}k" if tokens >= 1000 else str(tokens)
-    expiry = (
-        "" if days_left is None else f"expires in {math.ceil(days_left)}d" if days_left else "due to expire"
-    )
-    found = (
-        paths.shorten(session.cwd),
-        session.model,
-        f"{size} tokens" if tokens else "",
-        session.kind,
-        expiry,
-    )
+    context = f"{size} tokens" if tokens else ""
+    found = paths.shorten(session.cwd), session.model, context, session.kind, _expiry(days_left)
     return [one_line(fact) for fact in found if fact]
 
 
@@ -79,3 +71,9 @@ def styled(lines: list[str], terms: list[Term]) -> list[Line]:
             ]
         result.append([each for text, style in pieces for each in highlighted(text, terms, style)])
     return result
+
+
+def _expiry(days_left: float | None) -> str:
+    if days_left is None:
+        return ""
+    return f"expires in {math.ceil(days_left)}d" if days_left else "due to expire"

@@ -182,3 +182,115 @@ def test_a_rare_phrase_of_common_words_is_found_behind_many_near_misses(home, sh
     nvim.keys('"if the file"')
     nvim.see("The one  So if the file is there")
     assert "Near miss" not in nvim.text()
+
+
+@pytest.mark.parametrize("words", [30, 100, 170, 400])
+@pytest.mark.parametrize("last", ["The end.", "tail " * 40 + "The end.", "tail " * 400 + "The end."], ids=len)
+def test_the_previews_last_line_shows_when_its_top_line_wraps(home, shop, picker, words, last):
+    ClaudeSession(home.path, shop).prompt("Go").answer("word " * words + f"\none\ntwo\n{last}")
+    picker(width=80, height=24).see("end.")
+
+
+@pytest.mark.parametrize("lead", ["some rather longish words ", "とても長い前置き"], ids=["spaced", "wide"])
+def test_a_snippets_match_is_on_a_narrow_row(home, shop, picker, lead):
+    ClaudeSession(home.path, shop, branch="feature/long").prompt("A title that is long enough").answer(
+        lead * 9 + "wombat"
+    )
+    picker("LoomSessions! wombat", width=80, height=24).see(re.compile("claude A title.*….*wombat"))
+
+
+def test_the_middle_of_a_word_is_neither_a_snippet_nor_highlighted(home, shop, picker):
+    ClaudeSession(home.path, shop).prompt("Educate").answer("concatenate " * 40 + "the bigCat")
+    nvim = picker("LoomSessions cat")
+    nvim.see(re.compile("Educate .*the bigCat"))
+    assert nvim.highlight_at("cate  ") == nvim.highlight_at("Educate") != nvim.highlight_at("Cat")
+
+
+def test_sessions_of_two_agents_with_one_id_each_have_their_preview(home, shop, picker):
+    id = CodexSession(home.path, shop, clock=ago(9)).prompt("Twin").answer("Otters").id
+    ClaudeSession(home.path, shop, id=id).prompt("Twin").answer("Badgers")
+    home.json("sessions")
+    nvim = picker()
+    nvim.see("Badgers")
+    nvim.keys("<C-n>")
+    nvim.see("Otters")
+
+
+@pytest.mark.parametrize("typed", ["quokka<C-o>", "quokka<C-o>tax", "zz<C-p><C-u>quokka<C-o>"])
+def test_a_key_typed_ahead_acts_on_the_query_before_it(home, picker, typed):
+    home.json("sessions")
+    nvim = picker()
+    nvim.see("Fix tax")
+    nvim.keys(typed)
+    nvim.see("# Add discounts")
+
+
+def test_closing_leaves_the_cursor_where_it_was_and_reopening_keeps_typing(shop, editor):
+    nvim = editor(cwd=shop, init="vim.keymap.set({ 'n', 'i' }, '<F2>', '<Cmd>LoomSessions<CR>')")
+    nvim.keys("ihello world<Esc>b<F2>")
+    nvim.see("Fix tax")
+    nvim.keys("<F2>quok")
+    nvim.see("> quok")
+    nvim.keys("<Esc>rW")
+    nvim.see("hello World")
+
+
+def test_closing_a_conversation_returns_to_its_tab_and_never_quits(picker):
+    nvim = picker("tabnew | tabfirst | LoomSessions")
+    for before_q in ("", ":tabonly<CR>"):
+        nvim.see("Rounded.")
+        nvim.keys("<C-o>")
+        nvim.see("# Fix tax")
+        nvim.keys(f"{before_q}q")
+        nvim.see_no("# Fix tax")
+        assert nvim.lua("return vim.fn.tabpagenr()") == 1
+        nvim.command("LoomSessions")
+
+
+def test_a_click_selects_a_row_and_typing_goes_on(picker):
+    nvim = picker()
+    nvim.click_on("Add discounts")
+    nvim.see("Use a quokka table.")
+    nvim.click_on("quokka")
+    nvim.keys("tax")
+    nvim.see("Rounded.")
+
+
+def test_a_double_click_resumes(cli, picker):
+    nvim = picker()
+    cell = nvim.cell_of("Add discounts")
+    nvim.click(*cell)
+    nvim.click(*cell)
+    nvim.until(lambda: nvim.lua("return vim.api.nvim_buf_get_name(0)").startswith("loom://claude/"))
+
+
+def test_the_users_settings_leave_the_windows_alone(picker):
+    settings = "textwidth=5 scrollbind cursorbind cmdheight=0 splitkeep=screen signcolumn=yes winborder=none"
+    nvim = picker(init=f"vim.cmd('set {settings} | silent! set autocomplete')", args=["README.md"])
+    nvim.keys("quokka table s")
+    nvim.see("> quokka table s")
+    nvim.see("Add discounts")
+    assert nvim.lua("return { vim.fn.mode(true), vim.wo.scrollbind, vim.wo.cursorbind }") == [
+        "i",
+        False,
+        False,
+    ]
+
+
+def test_a_tiny_screen_shows_the_selected_row(picker):
+    picker(width=40, height=10).see(re.compile("codex  Fix tax .* 3h │"))
+
+
+def test_a_deleted_directory_lists_every_project(home, shop, editor):
+    (gone := home.path / "gone").mkdir()
+    nvim = editor(cwd=gone)
+    gone.rmdir()
+    nvim.command("LoomSessions")
+    nvim.see("Sessions · all projects")
+    nvim.see("New theme")
+
+
+def test_only_a_directory_filter_replaces_the_scope(picker):
+    nvim = picker("LoomSessions mkdir:x")
+    nvim.see("No sessions found")
+    assert "Sessions · shop" in nvim.text()

@@ -1,5 +1,6 @@
 --- Sessions in snacks.picker.
 local Source = require("loom.pickers.source")
+local typing_modes = require("loom.ui.keys").typing_modes
 
 local M = {}
 
@@ -53,7 +54,7 @@ local function bindings(source)
   add("confirm", Source.RESUME)
   for key, action in pairs(Source.keys()) do
     add("loom_" .. action.name, action)
-    keys[key] = { "loom_" .. action.name, mode = Source.modes(key) }
+    keys[key] = { "loom_" .. action.name, mode = typing_modes(key) }
   end
   return actions, keys
 end

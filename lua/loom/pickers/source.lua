@@ -1,7 +1,8 @@
 --- Sessions as a source for another plugin's picker: all that the adapters have in common.
 require("loom.ui.highlights")
-local config = require("loom.config")
+local keys = require("loom.ui.keys")
 local loom = require("loom")
+local session_actions = require("loom.ui.session_actions")
 
 local PAGE = 50 -- How many rows are asked for at a time.
 
@@ -34,56 +35,23 @@ local PAGE = 50 -- How many rows are asked for at a time.
 ---@field package query? string The one that the rows answer.
 ---@field package queries integer How many have been answered.
 ---@field package chosen? string The key of the row to which the user has moved.
----@field package waiting loom.SourceAction[]
+---@field package waiting loom.SessionAction[]
 ---@field package resizing integer
 local Source = {}
 Source.__index = Source
 
----@class loom.SourceAction
----@field name string As in the `keys` option.
----@field desc string
----@field hint? string
----@field stays? boolean Leaves the picker open.
----@field run? fun(session: loom.Session)
+Source.RESUME = session_actions[1]
 
---- Moving, scrolling, help and closing stay on the picker's own keys.
----@type loom.SourceAction[]
-local ACTIONS = {
-  { name = "resume", desc = "Resume the session", run = loom.resume },
-  { name = "scope", hint = "all projects", desc = "This project, or all of them" },
-  { name = "conversation", hint = "read", desc = "Open the whole conversation", run = loom.conversation },
-  {
-    name = "worktree",
-    hint = "worktree",
-    desc = "Fork it into a worktree",
-    run = function(session)
-      loom.worktree({ session = session })
-    end,
-  },
-  { name = "remove_worktree", desc = "Remove its worktree", run = loom.remove_worktree },
-  { name = "keep", hint = "keep", desc = "Keep a copy, or stop keeping it", run = loom.keep, stays = true },
-}
-
-Source.RESUME = ACTIONS[1]
-
---- The action for each of the user's keys.
----@return table<string, loom.SourceAction>
+--- The action for each of the user's keys. Moving, scrolling, help and closing stay on the picker's own.
+---@return table<string, loom.SessionAction>
 function Source.keys()
   local actions = {}
-  for _, action in ipairs(ACTIONS) do
-    local keys = config.get().keys.sessions[action.name] or {}
-    for _, key in ipairs(type(keys) == "table" and keys or { keys }) do
+  for _, action in ipairs(session_actions) do
+    for _, key in ipairs(keys.of("sessions", action)) do
       actions[key] = action
     end
   end
   return actions
-end
-
---- A key that is a character must stay one in the filter line.
----@param key string
----@return string[]
-function Source.modes(key)
-  return key:find("^<.+>") and { "n", "i" } or { "n" }
 end
 
 ---@param result loom.SearchResult
@@ -92,7 +60,7 @@ end
 local function rows_of(result, query_number)
   local rows, ends = {}, {}
   for place, session in ipairs(result.items) do
-    local key = query_number .. ":" .. vim.text.hexencode(session.id)
+    local key = ("%d:%s:%s"):format(query_number, session.agent, vim.text.hexencode(session.id))
     rows[place] = { key = key, session = session, text = result.lines[place], chunks = {} }
   end
   for _, span in ipairs(result.spans) do
@@ -145,8 +113,11 @@ function Source:ask()
     return false
   end
   local asked, query, width = self.search.params, self.view.query(), self.view.width()
-  if query ~= asked.query or width ~= asked.width then
-    self.search:set({ query = query, width = width, limit = query ~= asked.query and PAGE or nil })
+  if query ~= asked.query then
+    self.waiting = {} -- They were meant for the rows of the query before.
+    self.search:set({ query = query, width = width, limit = PAGE })
+  elseif width ~= asked.width then
+    self.search:set({ width = width })
   end
   return self.result ~= nil and self.result.query == query
 end
@@ -184,7 +155,7 @@ function Source:preview(key, target)
 end
 
 --- Runs an action once the rows answer what was typed, which may be ahead of them.
----@param action loom.SourceAction
+---@param action loom.SessionAction
 function Source:run(action)
   if not self.search then
     return
@@ -197,7 +168,7 @@ function Source:run(action)
   elseif self.rows[1] then
     -- The picker may still have its cursor on a row of the query before. It is on its way to the first.
     local session = self.rows[self:place(self.view.selected()) or 1].session
-    if not action.stays then
+    if action.leaves or action.asks then
       self.view.close()
     end
     action.run(session)

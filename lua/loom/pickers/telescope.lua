@@ -1,6 +1,7 @@
 --- Sessions in Telescope.
 local Source = require("loom.pickers.source")
 local page = require("loom.ui.page")
+local typing_modes = require("loom.ui.keys").typing_modes
 
 local M = {}
 
@@ -109,7 +110,7 @@ local function attach(source, prompt, map)
     source:run(Source.RESUME)
   end)
   for key, action in pairs(Source.keys()) do
-    map(Source.modes(key), key, function()
+    map(typing_modes(key), key, function()
       source:run(action)
     end, { desc = action.desc, nowait = true })
   end

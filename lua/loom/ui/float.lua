@@ -57,6 +57,9 @@ function M.open(buf, box, opts)
     wrap = false,
     foldenable = false,
     scrolloff = 0,
+    sidescrolloff = 0,
+    scrollbind = false,
+    cursorbind = false,
     winbar = "",
     winfixbuf = true,
   }) do

@@ -12,21 +12,28 @@ local M = {}
 ---@field run fun()
 
 ---@param window string
----@param action loom.Action
+---@param action { name: string }
 ---@return string[]
-local function keys_of(window, action)
+function M.of(window, action)
   local keys = config.get().keys[window][action.name] or {}
   return type(keys) == "table" and keys or { keys }
+end
+
+--- The modes for a key in a filter line, where a character must stay one.
+---@param key string
+---@return string[]
+function M.typing_modes(key)
+  return key:find("^<.+>") and { "n", "i" } or { "n" }
 end
 
 ---@param buf integer
 ---@param window string
 ---@param actions loom.Action[]
----@param typing? boolean Text is typed here, so keys that are no characters work in Insert mode too.
+---@param typing? boolean Text is typed here.
 function M.bind(buf, window, actions, typing)
   for _, action in ipairs(actions) do
-    for _, key in ipairs(keys_of(window, action)) do
-      local modes = typing and key:find("^<.+>") and { "n", "i" } or "n"
+    for _, key in ipairs(M.of(window, action)) do
+      local modes = typing and M.typing_modes(key) or "n"
       vim.keymap.set(modes, key, action.run, { buffer = buf, nowait = true, desc = action.desc })
     end
   end
@@ -40,7 +47,7 @@ end
 function M.hints(window, actions, width)
   local hints = {}
   for _, action in ipairs(actions) do
-    local key = keys_of(window, action)[1]
+    local key = M.of(window, action)[1]
     if action.hint and key then
       table.insert(hints, key:gsub("^<C%-(%a)>$", "^%1") .. " " .. action.hint)
     end
@@ -58,7 +65,7 @@ end
 function M.help(window, actions, notes)
   local help = { lines = {}, spans = {} }
   for _, action in ipairs(actions) do
-    local keys = table.concat(keys_of(window, action), " ")
+    local keys = table.concat(M.of(window, action), " ")
     if keys ~= "" then
       table.insert(help.spans, { #help.lines, 1, #keys + 1, "Key" })
       table.insert(help.lines, (" %-15s %s "):format(keys, action.desc))

@@ -14,8 +14,8 @@ local PAGE = 100 -- How many more rows are asked for at the end of the list.
 ---@field result? loom.SearchResult For the current parameters, or nil while that is on its way.
 ---@field close fun()
 ---@field package items loom.Session[]
----@field package chosen? string The id on which the user put the cursor; empty for `+ New`.
----@field package waiting fun()[]
+---@field package chosen? string The key of the row on which the user put the cursor.
+---@field package waiting { query: string, run: fun() }[] Keys that were typed ahead of the rows.
 local Picker = {}
 Picker.__index = Picker
 
@@ -34,6 +34,45 @@ local function boxes()
   }
 end
 
+---@param session? loom.Session Nil for `+ New`.
+---@return string
+local function key_of(session)
+  return session and session.agent .. "/" .. session.id or ""
+end
+
+--- Keeps the user's settings for writing out of the filter line.
+---@param buf integer
+local function plain_typing(buf)
+  vim.bo[buf].formatoptions = ""
+  vim.b[buf].completion = false -- Completion plugins honour this.
+  if vim.fn.exists("+autocomplete") == 1 then
+    vim.api.nvim_set_option_value("autocomplete", false, { buf = buf })
+  end
+end
+
+local function start_typing()
+  if vim.fn.mode() == "i" then -- A picker that has just closed may be about to end Insert mode.
+    vim.api.nvim_feedkeys(vim.keycode([[<C-\><C-n>A]]), "in", false)
+  else
+    vim.cmd("startinsert!")
+  end
+end
+
+--- Insert mode ends only once the user is back in their window, and would take its cursor a step left.
+local function stop_typing()
+  local origin = float.origin()
+  if vim.fn.mode() == "i" then
+    local cursor = vim.api.nvim_win_get_cursor(origin)
+    vim.api.nvim_create_autocmd("InsertLeave", {
+      once = true,
+      callback = function()
+        pcall(vim.api.nvim_win_set_cursor, origin, cursor)
+      end,
+    })
+  end
+  vim.cmd.stopinsert()
+end
+
 ---@param opts { query?: string, all?: boolean, hints: fun(width: integer): string }
 ---@return loom.Picker
 function Picker.open(opts)
@@ -50,6 +89,7 @@ function Picker.open(opts)
   vim.wo[self.wins.list][0].cursorlineopt = "line"
   vim.wo[self.wins.list][0].winhighlight = "CursorLine:LoomSelected"
   vim.wo[self.wins.prompt][0].statuscolumn = "%#LoomKey# > "
+  plain_typing(self.bufs.prompt)
   vim.api.nvim_buf_set_lines(self.bufs.prompt, 0, -1, false, { query })
   page.paint(self.bufs.list, NEW)
   float.label(self.wins.prompt, "title", "Sessions")
@@ -66,13 +106,13 @@ function Picker.open(opts)
     close = function()
       self.waiting = {}
       self.search:close()
-      vim.cmd.stopinsert()
+      stop_typing()
     end,
   })
   vim.api.nvim_create_autocmd({ "TextChangedI", "TextChangedP", "TextChanged" }, {
     buffer = self.bufs.prompt,
     callback = function()
-      self:read_query()
+      self:catch_up()
     end,
   })
   vim.api.nvim_create_autocmd("CursorMoved", {
@@ -82,7 +122,7 @@ function Picker.open(opts)
     end,
   })
   float.label(self.wins.list, "footer", opts.hints(layout.list.width))
-  vim.cmd("startinsert!")
+  start_typing()
   local params = { query = query, all = opts.all, limit = layout.list.height, width = layout.list.width }
   self.search = loom.search(params, function(result)
     self:show(result)
@@ -105,19 +145,20 @@ end
 --- Runs `action` once the list answers what was typed, which may be ahead of it.
 ---@param action fun()
 function Picker:when_current(action)
-  self:read_query()
-  if self.result and (self.result.complete or self.items[1]) then
-    action()
-  else
-    table.insert(self.waiting, action)
-  end
+  table.insert(self.waiting, { query = self:typed(), run = action })
+  self:catch_up()
 end
 
 ---@param step integer
 function Picker:move(step)
-  local row = math.max(math.min(vim.api.nvim_win_get_cursor(self.wins.list)[1] + step, #self.items + 1), 1)
+  self:select(vim.api.nvim_win_get_cursor(self.wins.list)[1] + step)
+end
+
+---@param row integer
+function Picker:select(row)
+  row = math.max(math.min(row, #self.items + 1), 1)
   vim.api.nvim_win_set_cursor(self.wins.list, { row, 0 })
-  self.chosen = self.items[row - 1] and self.items[row - 1].id or ""
+  self.chosen = key_of(self.items[row - 1])
   if row > #self.items and self.result and self.result.more then
     self:ask({ limit = self.search.params.limit + PAGE })
   end
@@ -125,12 +166,32 @@ function Picker:move(step)
 end
 
 ---@package
-function Picker:read_query()
-  local query = table.concat(vim.api.nvim_buf_get_lines(self.bufs.prompt, 0, -1, false), " ")
-  if vim.api.nvim_buf_line_count(self.bufs.prompt) > 1 then -- Pasted lines.
+---@return string
+function Picker:typed()
+  local lines = vim.api.nvim_buf_get_lines(self.bufs.prompt, 0, -1, false)
+  local query = table.concat(lines, " ")
+  if lines[2] then -- Pasted lines.
     vim.api.nvim_buf_set_lines(self.bufs.prompt, 0, -1, false, { query })
+    vim.api.nvim_win_set_cursor(self.wins.prompt, { 1, #query })
   end
-  if query ~= self.search.params.query then
+  return query
+end
+
+--- Runs each waiting key on the rows of the query that it followed, then asks for what is typed now.
+---@package
+function Picker:catch_up()
+  local typed = self:typed()
+  while self.result and self.waiting[1] and self.waiting[1].query == self.result.query do
+    if self.result.complete or self.items[1] then
+      table.remove(self.waiting, 1).run()
+    elseif self.result.query ~= typed then
+      table.remove(self.waiting, 1) -- Its rows may take a whole build, and the user has typed on.
+    else
+      break
+    end
+  end
+  local query = self.waiting[1] and self.waiting[1].query or typed
+  if query ~= self.search.params.query and vim.api.nvim_win_is_valid(self.wins.list) then
     self.chosen = nil
     self:ask({ query = query, limit = vim.api.nvim_win_get_height(self.wins.list) })
   end
@@ -149,20 +210,15 @@ function Picker:show(result)
   float.label(self.wins.prompt, "title", result.title)
   view.lnum = (self.chosen == "" or not self.items[1]) and 1 or 2
   for place, item in ipairs(self.items) do
-    view.lnum = item.id == self.chosen and place + 1 or view.lnum
+    view.lnum = key_of(item) == self.chosen and place + 1 or view.lnum
   end
-  view.topline = self.chosen and view.topline or 1
+  local lowest_top = view.lnum - vim.api.nvim_win_get_height(self.wins.list) + 1
+  view.topline = math.max(self.chosen and view.topline or 1, lowest_top)
   vim.api.nvim_win_call(self.wins.list, function()
     vim.fn.winrestview(view)
   end)
   self:preview()
-  local waiting = self.waiting
-  self.waiting = {}
-  for _, action in ipairs(waiting) do
-    if vim.api.nvim_win_is_valid(self.wins.list) then
-      self:when_current(action)
-    end
-  end
+  self:catch_up()
 end
 
 ---@package

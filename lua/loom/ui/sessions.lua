@@ -15,29 +15,36 @@ local SYNTAX = {
 ---@type loom.Picker
 local picker
 
---- Closes the picker, and goes on with the selected session, or nil for `+ New`.
----@param run fun(session: loom.Session?)
----@return fun()
-local function leave_with(run)
-  return function()
-    picker:when_current(function()
-      local session = picker:selected()
-      picker.close()
-      run(session)
-    end)
-  end
+--- Starts a new session on `+ New`.
+local function resume()
+  picker:when_current(function()
+    local session = picker:selected()
+    picker.close()
+    if session then
+      loom.resume(session)
+    else
+      require("loom.actions").run("new", { choose = true })
+    end
+  end)
+end
+
+local function toggle_scope()
+  picker:ask({ all = not picker.search.params.all })
 end
 
 --- Does nothing on `+ New`.
----@param run fun(session: loom.Session)
+---@param action loom.SessionAction
 ---@return fun()
-local function with_session(run)
+local function on_session(action)
   return function()
     picker:when_current(function()
       local session = picker:selected()
-      if session then
-        run(session)
+      if not session then
+        return
+      elseif action.leaves then
+        picker.close()
       end
+      action.run(session)
     end)
   end
 end
@@ -62,46 +69,32 @@ local function scroll(key)
   end
 end
 
----@param session loom.Session?
-local function resume(session)
-  if session then
-    loom.resume(session)
-  else
-    require("loom.actions").run("new", { choose = true })
-  end
-end
-
-local function toggle_scope()
-  picker:ask({ all = not picker.search.params.all })
-end
-
----@param session loom.Session
-local function worktree(session)
-  picker.close()
-  loom.worktree({ session = session })
+--- A click selects a row and leaves the cursor in the filter line; a double click resumes the row.
+---@param key string
+---@param double boolean
+local function bind_click(key, double)
+  vim.keymap.set({ "n", "i" }, key, function()
+    local mouse = vim.fn.getmousepos()
+    if mouse.winid ~= picker.wins.list and mouse.winid ~= picker.wins.preview then
+      vim.api.nvim_feedkeys(vim.keycode(key), "in", false)
+    elseif mouse.winid == picker.wins.list and mouse.line > 0 then
+      picker:select(mouse.line)
+      if double then
+        resume()
+      end
+    end
+  end, { buffer = picker.bufs.prompt })
 end
 
 ---@type loom.Action[]
-local ACTIONS
-ACTIONS = {
-  {
-    name = "resume",
-    hint = "resume",
-    desc = "Resume the session, or start a new one",
-    run = leave_with(resume),
-  },
+local ACTIONS = vim.tbl_map(function(action)
+  local run = ({ resume = resume, scope = toggle_scope })[action.name] or on_session(action)
+  return vim.tbl_extend("force", action, { run = run })
+end, require("loom.ui.session_actions"))
+
+vim.list_extend(ACTIONS, {
   { name = "next", desc = "Next session", run = move(1) },
   { name = "previous", desc = "Previous session", run = move(-1) },
-  { name = "scope", hint = "all projects", desc = "This project, or all of them", run = toggle_scope },
-  {
-    name = "conversation",
-    hint = "read",
-    desc = "Open the whole conversation",
-    run = with_session(loom.conversation),
-  },
-  { name = "worktree", hint = "worktree", desc = "Fork it into a worktree", run = with_session(worktree) },
-  { name = "remove_worktree", desc = "Remove its worktree", run = with_session(loom.remove_worktree) },
-  { name = "keep", hint = "keep", desc = "Keep a copy, or stop keeping it", run = with_session(loom.keep) },
   { name = "scroll_down", desc = "Scroll the preview down", run = scroll("<C-e>") },
   { name = "scroll_up", desc = "Scroll the preview up", run = scroll("<C-y>") },
   {
@@ -113,7 +106,7 @@ ACTIONS = {
     end,
   },
   { name = "close", desc = "Close", run = float.close_all },
-}
+})
 
 ---@param opts { query?: string, all?: boolean }
 function M.open(opts)
@@ -127,8 +120,9 @@ function M.open(opts)
   local bufs = picker.bufs
   keys.bind(bufs.prompt, "sessions", ACTIONS, true)
   keys.bind(bufs.list, "sessions", ACTIONS, true)
-  vim.keymap.set("n", "<2-LeftMouse>", leave_with(resume), { buffer = bufs.list })
-  vim.b[bufs.prompt].completion = false -- Completion plugins honour this.
+  vim.keymap.set("n", "<2-LeftMouse>", resume, { buffer = bufs.list })
+  bind_click("<LeftMouse>", false)
+  bind_click("<2-LeftMouse>", true)
   vim.bo[bufs.list].filetype = "loom-sessions"
   vim.bo[bufs.prompt].filetype = "loom-prompt"
 end

@@ -27,7 +27,7 @@ _OPENING = re.compile(r'\{\s*"[^"]{0,200}"\s*:')  # Up to its first key's colon.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Cursor(Struct):
+class Cursor(Struct, omit_defaults=True):
     """How far a file has been read, and what tells whether it is still the same file."""
 
     offset: int = 0

@@ -28,7 +28,7 @@ _PAST = {
 }
 
 
-class Transcript(Struct, kw_only=True):
+class Transcript(Struct, kw_only=True, omit_defaults=True):
     """What the records read so far say of a session. It can be stored, and read on from there."""
 
     path: str
@@ -64,7 +64,7 @@ class Transcript(Struct, kw_only=True):
         """Of the files that one session has, the highest is the current one."""
         resumable = self.origin != "unresumable"
         plain = self.path.endswith(".jsonl")
-        return f"{self.spoken:d}{resumable:d} {self.updated_at:016.3f} {plain:d} {self.path}"
+        return f"{self.spoken:d}{resumable:d} {self.updated_at:016.3f} {plain:d}"
 
     def absorb(self, records: list[Any], said: list[Message]) -> None:
         """Takes in the next records, and adds to `said` what the user and the agent said in them."""

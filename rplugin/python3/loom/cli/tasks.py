@@ -1,10 +1,12 @@
 """`loom-nvim tasks` and `loom-nvim status`."""
 
+import sys
 import time
 from argparse import Namespace
 
 from loom import agents
 from loom.cli import output
+from loom.errors import cause
 from loom.live.board import Board
 from loom.live.poller import Poller
 from loom.paths import Paths
@@ -33,5 +35,7 @@ def current_board(paths: Paths, stale: str) -> Board:
     board = Board(Store(paths.store), stale)
     poller = Poller(agents.adapters(paths).values(), Processes(), time.time)
     poller.poll(board.window, complete=True)
+    for failure in poller.failures:
+        print(f"loom-nvim: a file was passed over: {cause(failure)}", file=sys.stderr)
     board.update(poller.blocks, time.time())
     return board

@@ -12,6 +12,7 @@ from loom.history.index import passage_range
 from loom.history.words import AGENT, USER
 
 _PASSAGE_CHARACTERS = 16_000
+_COMPRESSOR = zstd.ZstdCompressor(1)  # Making one costs more than compressing a title.
 _OPENER = re.compile(f"[{USER}{AGENT}]")
 
 
@@ -22,7 +23,7 @@ class Passage(NamedTuple):
 
 def pack(text: str) -> Passage:
     data = unicodedata.normalize("NFC", text).encode(errors="replace")
-    return Passage(zstd.compress(data, 1), words.tokens(data))
+    return Passage(_COMPRESSOR.compress(data, _COMPRESSOR.FLUSH_FRAME), words.tokens(data))
 
 
 def pack_messages(messages: Iterable[tuple[bool, str]]) -> Iterator[Passage]:

@@ -125,7 +125,7 @@ class Writer:
         self._add((passages.last_id(self._db, file) or first - 1) + 1, entry.passages)
 
     def _choose_current(self, agent: str, session: str) -> None:
-        query = "SELECT id, current FROM files WHERE session = ? AND agent = ? ORDER BY rank DESC"
+        query = "SELECT id, current FROM files WHERE session = ? AND agent = ? ORDER BY rank DESC, path"
         for place, (file, current) in enumerate(self._db.execute(query, (session, agent)).fetchall()):
             if current != (place == 0):
                 self._db.execute("UPDATE files SET current = ? WHERE id = ?", (place == 0, file))

@@ -171,8 +171,6 @@ class _Examination:
             jsonl.open_regular(path).close()
         except OSError as error:
             self._skipped[path] = cause(error)
-        if not path.isprintable():
-            self._skipped[path] = "its path is not printable"
 
     def _try_task(self, path: str) -> None:
         try:

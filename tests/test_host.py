@@ -7,6 +7,7 @@ import pytest
 
 from loom.demo.claude import ClaudeSession
 from tests.support.editor import until
+from tests.support.windows import windows
 
 
 def hosts(nvim):
@@ -73,7 +74,7 @@ def test_a_python_without_the_packages_gives_one_line(home, editor, command):
     nvim = editor(config={"python": bare}, width=80)
     nvim.command(command)
     nvim.see("loom: Python lacks msgspec: install it, or unset the python option")
-    assert nvim.lua("return vim.fn.winnr('$')") == 1
+    assert windows(nvim) == [1]
 
 
 def test_a_missing_python_gives_one_line(editor):

@@ -13,6 +13,7 @@ import pytest
 from loom import files
 from tests.support.editor import until
 from tests.support.installing import PATIENCE, PYTHON, UV, commit_plugin, copy_plugin, use_wheels
+from tests.support.windows import windows
 
 WORKS = "No agents at work"
 
@@ -207,7 +208,7 @@ def test_a_python_without_venv_gives_one_line(home, plugin, start):
     home.script("python3", re.sub(r"\n +", "\n", debian))
     nvim = start()
     nvim.see("loom: Python lacks venv: install python3-venv or uv, and try again")
-    assert nvim.lua("return vim.fn.winnr('$')") == 1
+    assert windows(nvim) == [1]
 
 
 def test_too_old_a_python_gives_one_line_until_there_is_a_newer_one(home, plugin, start):

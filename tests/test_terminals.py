@@ -8,17 +8,9 @@ import pytest
 
 from loom.paths import Paths
 from tests.support.stand_in import NOT_FOUND, QUIT, choose, conversation, types_into
+from tests.support.windows import windows
 
 TOGGLE = "vim.keymap.set({ 'n', 't' }, '<F2>', '<Plug>(loom-resume)')"
-
-
-def windows(nvim):
-    """How many each tab has that the user can go to."""
-    return nvim.lua(
-        "return vim.tbl_map(function(tab)"
-        " return vim.fn.tabpagewinnr(vim.api.nvim_tabpage_get_number(tab), '$') end,"
-        " vim.api.nvim_list_tabpages())"
-    )
 
 
 def buffers(nvim):

@@ -20,7 +20,7 @@ from loom.history.history import History
 from loom.history.index import DamagedIndexError
 from loom.paths import MAIN, Paths
 from tests.support.editor import until
-from tests.support.sessions import found
+from tests.support.sessions import ago, found
 
 
 def index_files(home):
@@ -130,7 +130,7 @@ def test_a_folder_that_cannot_be_listed_is_not_deleted(home):
 
 
 def test_a_session_that_moved_or_exists_twice_is_listed_once_as_its_newest_file(home):
-    session = ClaudeSession(home.path, home.path).prompt("Go")
+    session = ClaudeSession(home.path, home.path, clock=ago(0)).prompt("Go")
     twin = session.path.parent.with_name("-elsewhere")
     shutil.copytree(session.path.parent, twin)
     session.answer("Later").prompt("Much later")

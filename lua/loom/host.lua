@@ -67,6 +67,9 @@ end
 
 ---@param reason? string
 local give_up = vim.schedule_wrap(function(reason)
+  if channel or starting then
+    return -- A new command has begun another try, which serves what was waiting.
+  end
   abandon_requests()
   dispatch("down", nil)
   if reason then

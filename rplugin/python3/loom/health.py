@@ -14,7 +14,7 @@ import msgspec
 
 from loom import agents, jsonl
 from loom.agents.adapter import Agent
-from loom.agents.layout import entries
+from loom.agents.layout import noting
 from loom.agents.tasks import NUMBERED_FILE, TASK_FILE
 from loom.errors import LoomError, cause
 from loom.history import index
@@ -57,6 +57,7 @@ class _Examination:
         self._cwd = cwd
         self._agents = agents.adapters(paths).values()
         self._skipped: dict[str, str] = {}  # Each section adds the files that it could not use, and why.
+        self._entries = noting(self._skipped)
 
     def sections(self) -> Iterator[tuple[str, list[Finding]]]:
         yield "Packages", list(_packages())
@@ -158,13 +159,6 @@ class _Examination:
             yield Finding("error", str(error), f"To start without them, move {path} away")
         kept = sum(len(agent.layout.kept_ids(self._paths, self._entries)) for agent in self._agents)
         yield Finding("ok", f"{self._paths.shorten(self._paths.kept)}: {_count(kept, 'kept session')}")
-
-    def _entries(self, folder: str) -> list[str]:
-        try:
-            return entries(folder)
-        except OSError as error:
-            self._skipped[folder] = cause(error)
-            return []
 
     def _try_transcript(self, path: str) -> None:
         try:

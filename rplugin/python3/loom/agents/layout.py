@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import ClassVar
 
+from loom.errors import cause
 from loom.paths import Paths
 
 Entries = Callable[[str], list[str]]
@@ -18,6 +19,19 @@ def entries(folder: str) -> list[str]:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def noting(failures: dict[str, str]) -> Entries:
+    """Lists folders like `entries`, but goes on past one that fails, and notes why."""
+
+    def list_folder(folder: str) -> list[str]:
+        try:
+            return entries(folder)
+        except OSError as error:
+            failures[folder] = cause(error)
+            return []
+
+    return list_folder
 
 
 class Layout:

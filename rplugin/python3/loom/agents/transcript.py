@@ -64,7 +64,7 @@ class Transcript(Struct, kw_only=True, omit_defaults=True):
         """Of the files that one session has, the highest is the current one."""
         resumable = self.origin != "unresumable"
         plain = self.path.endswith(".jsonl")
-        return f"{self.spoken:d}{resumable:d} {self.updated_at:016.3f} {plain:d}"
+        return f"{self.spoken:d}{resumable:d} {self.updated_at:016.3f} {plain:d} {self.cursor.offset:015d}"
 
     def absorb(self, records: list[Any], said: list[Message]) -> None:
         """Takes in the next records, and adds to `said` what the user and the agent said in them."""

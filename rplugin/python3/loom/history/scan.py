@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loom.agents.layout import Layout, entries
+from loom.agents.layout import Layout, noting
 from loom.errors import cause
 from loom.history.index import fact
 from loom.paths import Paths, within
@@ -29,6 +29,7 @@ class Scan:
         self.changes: list[Change] = []
         self.renamed: list[Change] = []  # Changed files of names.
         self.unlisted: dict[str, str] = {}  # What could not be looked at, and why.
+        self._entries = noting(self.unlisted)
         known: dict[str, int] = dict(db.execute("SELECT path, stamp FROM files"))
         for agent in layouts:
             for layout, path in self._transcripts(agent, paths):
@@ -60,13 +61,6 @@ class Scan:
                 yield from (
                     (kept, path) for path, stem in kept.transcripts(self._entries) if id.startswith(stem)
                 )
-
-    def _entries(self, folder: str) -> list[str]:
-        try:
-            return entries(folder)
-        except OSError as error:
-            self.unlisted[folder] = cause(error)
-            return []
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:

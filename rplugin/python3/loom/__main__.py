@@ -8,6 +8,8 @@ if __name__ == "__main__":
     if os.path.isdir(bytecode := f"{sys.prefix}/loom-bytecode"):  # The installer's, for a read-only plugin.
         sys.pycache_prefix = bytecode
     if sys.argv[1:] == ["--host"]:
+        # asyncio loads OpenSSL if it can, which is a tenth of the memory of a host that has no network.
+        sys.modules["ssl"] = None  # type: ignore[assignment]
         from loom.plugin import serve as main
     elif sys.argv[1:2] == ["--index"]:
         from loom.history.background import serve as main

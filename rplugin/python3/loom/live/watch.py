@@ -8,7 +8,8 @@ from heapq import nlargest
 
 from loom.agents.layout import Entries, entries
 
-Stamp = tuple[float, int, int, int]  # When the file was written comes first.
+# When a file was written, and a hash of all that a write changes. There is one for every transcript on disk.
+Stamp = tuple[float, int]
 
 ACTIVE_SECONDS = 3600  # For so long after a change, another is likely.
 _BUSY_FOLDERS = 32
@@ -23,7 +24,7 @@ def stamp(path: str) -> Stamp | None:
     except OSError:
         return None
     # An mtime can be set to any day in the future, and a ctime can't.
-    return min(info.st_mtime, info.st_ctime), info.st_ctime_ns, info.st_size, info.st_ino
+    return min(info.st_mtime, info.st_ctime), hash((info.st_ctime_ns, info.st_size, info.st_ino))
 
 
 class Watch:
@@ -35,7 +36,7 @@ class Watch:
         self._folders = folders
         self._wanted = wanted
         self._changed_at: dict[str, float] = {"": _UNSETTLED}
-        self._contents: dict[str, set[str]] = {}
+        self._contents: dict[str, list[str]] = {}
         self._busy = [""]  # No folder has this name or time, so the first poll lists them all.
         self._unswept: list[str] = []
 
@@ -86,15 +87,12 @@ class Watch:
             return []
 
     def _replace(self, folder: str, paths: set[str]) -> set[str]:
-        old = self._contents.setdefault(folder, set())
-        gone, new = old - paths, paths - old
+        old = self._contents.get(folder, [])
+        gone, new = set(old) - paths, paths.difference(old)
         for path in gone:
-            old.remove(path)
             del self.stamps[path]
-        for path in new:
-            if found := stamp(path):
-                old.add(path)
-                self.stamps[path] = found
+        self.stamps.update((path, found) for path in new if (found := stamp(path)))
+        self._contents[folder] = [path for path in (*old, *new) if path in self.stamps]
         return gone | new
 
 

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from functools import lru_cache
 
 from loom.agents.layout import Layout
 
@@ -40,5 +41,6 @@ def project_name(directory: str) -> str:
     return f"{name[:_NAME_LIMIT]}-{digits or 0}"
 
 
+@lru_cache
 def _dashed(directory: str) -> str:
     return re.sub("[^A-Za-z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", directory)

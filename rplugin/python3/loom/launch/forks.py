@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -42,19 +43,19 @@ def plan_fork(desk: Desk, agent: Agent[Any], located: Located | None, move: Move
         return Fork(desk.commands.fresh(agent, move.cwd), NOT_FOUND)
     try:
         transcript = located.checked()
-        oversized = _has_oversized_record(transcript.path)
         command = agent.fork(transcript, move)
     except OSError as error:
         why = failure_of(error, "no copy made; starting a fresh session")
         return Fork(desk.commands.fresh(agent, move.cwd), Notice(str(why), "WARN"))
     launch = desk.commands.launch(agent, move.cwd, command, continues=transcript)
     copied = bool(command.id)
-    return Fork(launch, _INCOMPLETE if copied and oversized else None, copied)
+    return Fork(launch, _INCOMPLETE if copied and _has_oversized_record(transcript.path) else None, copied)
 
 
 def _has_oversized_record(path: str) -> bool:
-    if os.path.getsize(path) <= jsonl.RECORD_LIMIT:
-        return False
-    with io.BufferedReader(jsonl.open_regular(path), jsonl.BATCH_BYTES) as file:
-        lines = iter(partial(file.readline, jsonl.RECORD_LIMIT + 1), b"")
-        return any(len(line) > jsonl.RECORD_LIMIT for line in lines)
+    with suppress(OSError):  # The copy is made, whatever has become of its source since.
+        if os.path.getsize(path) > jsonl.RECORD_LIMIT:
+            with io.BufferedReader(jsonl.open_regular(path), jsonl.BATCH_BYTES) as file:
+                lines = iter(partial(file.readline, jsonl.RECORD_LIMIT + 1), b"")
+                return any(len(line) > jsonl.RECORD_LIMIT for line in lines)
+    return False

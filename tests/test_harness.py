@@ -37,3 +37,12 @@ def test_a_hit_enter_prompt_fails_a_call_instead_of_hanging_it(editor):
         nvim.cursor_line()
     with pytest.raises(AssertionError, match="hit-enter prompt"):
         nvim.close()
+
+
+def test_a_message_that_passes_by_itself_is_not_taken_for_a_prompt(editor):
+    nvim = editor(plugin=False, init="vim.o.messagesopt = 'wait:300,history:10'")
+    nvim.command(r'echo "pass" .. "ing\nby"')
+    nvim.see("passing")
+
+    assert "passing" not in nvim.text()
+    nvim.quit()

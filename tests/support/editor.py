@@ -28,6 +28,7 @@ T = TypeVar("T")
 _REQUEST, _RESPONSE, _NOTIFICATION = range(3)
 _TIMEOUT = 10.0
 _POLL_INTERVAL = 0.01
+_SHOWING_A_MESSAGE = {"mode": "r", "blocking": False}
 _CRASH = re.compile(r"[Tt]raceback|E51\d\d:|Error executing|Error detected while|^Error in ", re.MULTILINE)
 
 
@@ -213,9 +214,17 @@ class Editor:
         return self._screen
 
     def _mode(self) -> dict[str, Any]:
-        """Neovim answers this when it next waits for a key: after drawing, and even at a prompt."""
-        request_id = self._send("nvim_get_mode")
-        return self._wait(lambda: self._responses.pop(request_id, None), "Neovim does not answer")[1]
+        """Neovim answers this when it next waits for a key: after drawing, and even at a prompt.
+
+        It also answers while it shows a message for the time in 'messagesopt', and then is asked again.
+        """
+
+        def ask() -> dict[str, Any] | None:
+            request_id = self._send("nvim_get_mode")
+            _, mode = self._wait(lambda: self._responses.pop(request_id, None), "Neovim does not answer")
+            return None if mode == _SHOWING_A_MESSAGE else mode
+
+        return until(ask)
 
     def _request(self, method: str, *args: Any) -> Any:
         request_id = self._send(method, *args)

@@ -3,12 +3,13 @@ import shutil
 import subprocess
 import time
 
+import psutil
 import pytest
 
 from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
 from tests.support.editor import until
-from tests.support.stand_in import conversation, types_into
+from tests.support.stand_in import SESSIONS, conversation, types_into
 
 TMUX = shutil.which("tmux")  # On import, before a test's PATH hides it.
 
@@ -76,6 +77,24 @@ def test_an_agent_that_starts_waiting_is_announced_while_the_user_types_at_anoth
     nvim.until(lambda: run.keys.read_bytes().endswith(b"x"))
 
     assert "needs permission" in nvim.lines()[-1]
+    session.exit()
+
+
+@pytest.mark.parametrize(("agent", "product"), [("claude", "Claude Code"), ("codex", "Codex")])
+def test_a_turn_between_two_ticks_is_announced_once_and_an_old_one_never(home, editor, shop, agent, product):
+    session = SESSIONS[agent](home.path, shop).start().prompt("Quick").answer("Done")
+    nvim = editor(init="said = {} vim.notify = function(text) table.insert(said, text) end")
+    nvim.command("LoomTasks")
+    nvim.see("Quick")
+    [host] = psutil.Process(nvim.pid).children()
+    host.suspend()
+    session.prompt("Again").answer("Done")
+    host.resume()
+    nvim.until(lambda: nvim.lua("return #said"))
+    session.prompt("More")
+    nvim.see("1 working")
+
+    assert nvim.lua("return said") == [f"loom: {product} finished: Quick"]
     session.exit()
 
 

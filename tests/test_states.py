@@ -287,7 +287,7 @@ def test_a_fork_that_is_being_written_reads_its_history_once(home):
     fork = CodexSession(home.path, home.path)
     fork.append({"type": "session_meta", "payload": {"history_base": base}})
     follower = Follower(adapters(home)["codex"], str(fork.path))
-    for _ in range(20):
+    for _ in range(100):
         follower.due = True
         follower.advance(deadline=0)  # One batch.
     follower.advance(deadline=0)
@@ -317,5 +317,33 @@ def test_a_long_first_reading_holds_back_no_news_of_the_sessions_already_read():
         return Block(agent="claude", product="Claude Code", id=id, state=state, since=1)
 
     attention, waiting = Attention(), block("a", "waiting")
-    assert attention.changes([block("a", "working")], reading=True) == []
-    assert attention.changes([waiting, block("read late", "waiting")], reading=True) == [waiting]
+    assert attention.changes([block("a", "working")], set(), 1, reading=True) == []
+    assert attention.changes([waiting, block("read late", "waiting")], set(), 2, reading=True) == [waiting]
+
+
+@pytest.mark.parametrize(
+    ("ticks", "announced"),
+    [
+        pytest.param([("idle", 0), ("idle", 15), ("idle", 15), ("idle", 35)], [20, 40], id="two turns"),
+        pytest.param([None, ("idle", 15), ("idle", 15)], [20], id="a new session"),
+        pytest.param([("idle", 0), ("stopped", 15), ("stopped", 15)], [20], id="a crash"),
+        pytest.param([("idle", 0), ("open", 15), ("idle", 15)], [30], id="the state lags"),
+        pytest.param(
+            [("idle", 0), ("working", 0), ("idle", 0), ("idle", 15)], [30], id="the transcript lags"
+        ),
+        pytest.param([("idle", 0), ("idle", 5)], [], id="an old turn is read late"),
+        pytest.param([None, None, ("idle", 15)], [], id="resumed or forked"),
+        pytest.param([("idle", 99), ("idle", 99)], [], id="a clock that is ahead"),
+    ],
+)
+def test_a_turn_that_no_tick_saw_is_news_once(ticks, announced):
+    """A tick every ten seconds, each with the session's state and the time of its last prompt."""
+    attention, news = Attention(), []
+    for number, tick in enumerate(ticks, 1):
+        blocks, mid_turn = [], set()
+        if tick:
+            state = tick[0].replace("open", "idle")
+            blocks = [Block(agent="claude", product="", id="a", state=state, since=1, prompted_at=tick[1])]
+            mid_turn = set() if tick[0] == "idle" else {blocks[0].key}
+        news += [number * 10 for _ in attention.changes(blocks, mid_turn, number * 10, reading=False)]
+    assert news == announced

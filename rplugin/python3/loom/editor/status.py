@@ -28,7 +28,8 @@ class Status:
             self._sent = summary
             self._host.emit("status", summary)
         watched = {buffer for buffer, terminal in terminals.open.items() if terminal.focused}
-        changes = self._attention.changes(poller.blocks, reading=poller.behind)
+        mid_turn = {sighting.key for sighting in poller.sightings if sighting.transcript.turn_open}
+        changes = self._attention.changes(poller.blocks, mid_turn, poller.polled_at, reading=poller.behind)
         news = [block for block in changes if block.buffer not in watched]
         if news and options.notify:
             urgent = any(block.state != "idle" for block in news)

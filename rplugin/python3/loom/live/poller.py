@@ -25,8 +25,8 @@ class Poller:
         self.blocks: list[Block] = []
         self.failures: list[Exception] = []  # Each cost one file or one agent. The caller takes them.
         self.feeds = [Feed(agent, processes, self._guard) for agent in agents]
+        self.polled_at = clock()
         self._clock = clock
-        self._polled_at = clock()
 
     @property
     def behind(self) -> bool:
@@ -36,8 +36,8 @@ class Poller:
     def poll(self, window: float, *, complete: bool = False) -> None:
         """Takes in what changed in the last `window` seconds. Unless `complete`, reading may fall behind."""
         now = self._clock()
-        share = min(abs(now - self._polled_at) / _SWEEP_SECONDS, 1)
-        self._polled_at = now
+        share = min(abs(now - self.polled_at) / _SWEEP_SECONDS, 1)
+        self.polled_at = now
         for feed in self.feeds:
             with self._guard():
                 feed.poll(now, now - window, share, self.terminals.running(feed.agent.name))

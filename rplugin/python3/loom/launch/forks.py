@@ -1,25 +1,14 @@
 """Continuing a copy of a conversation."""
 
-import io
-import os
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple
 
-from loom import jsonl
 from loom.agents.adapter import Agent, Move
 from loom.effects import Effect, Launch, Notice
 from loom.errors import failure_of
 from loom.launch.desk import Desk
 from loom.launch.locate import Located, checked_id
 from loom.launch.resume import NOT_FOUND
-
-_INCOMPLETE = Notice(
-    f"the copy lacks a record of over {jsonl.RECORD_LIMIT >> 20} MiB, so the agent may not see "
-    "what was said before it; the source is whole",
-    "WARN",
-)
 
 
 class Fork(NamedTuple):
@@ -48,14 +37,4 @@ def plan_fork(desk: Desk, agent: Agent[Any], located: Located | None, move: Move
         why = failure_of(error, "no copy made; starting a fresh session")
         return Fork(desk.commands.fresh(agent, move.cwd), Notice(str(why), "WARN"))
     launch = desk.commands.launch(agent, move.cwd, command, continues=transcript)
-    copied = bool(command.id)
-    return Fork(launch, _INCOMPLETE if copied and _has_oversized_record(transcript.path) else None, copied)
-
-
-def _has_oversized_record(path: str) -> bool:
-    with suppress(OSError):  # The copy is made, whatever has become of its source since.
-        if os.path.getsize(path) > jsonl.RECORD_LIMIT:
-            with io.BufferedReader(jsonl.open_regular(path), jsonl.BATCH_BYTES) as file:
-                lines = iter(partial(file.readline, jsonl.RECORD_LIMIT + 1), b"")
-                return any(len(line) > jsonl.RECORD_LIMIT for line in lines)
-    return False
+    return Fork(launch, copied=bool(command.id))

@@ -49,8 +49,9 @@ def read(tmp_path):
         (ONE + b"\n" + b'{"a":' * 50_000 + b"\n" + TWO + b"\n", 1),
         (ONE + b'\n{"n":' + b"9" * 50_000 + b"\n" + TWO + b"\n", 1),
         (ONE + b"\n" + TWO + b"\n" + THREE[:20], 0),
+        (ONE + b'\n{"n":3,\n"text":"over two lines"}\n' + TWO + b"\n", 2),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_damage_costs_only_the_damaged_record(read, data, skipped):
     records, cursor = read(data)

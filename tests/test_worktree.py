@@ -4,14 +4,12 @@ import resource
 import shutil
 import sys
 import time
-import tracemalloc
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from loom.agents.adapter import Move
 from loom.agents.claude.layout import project_name
 from loom.demo.claude import ClaudeSession
 from loom.demo.clock import Clock
@@ -19,7 +17,6 @@ from loom.jsonl import RECORD_LIMIT
 from loom.launch.worktrees import Source
 from tests.support.editor import until
 from tests.support.home import CAPTURES
-from tests.support.sessions import adapters
 from tests.support.stand_in import (
     NOT_FOUND,
     choose,
@@ -63,8 +60,8 @@ def status(home, checkout):
 def make(home, checkout, branch="try"):
     """A worktree of loom's, without an editor."""
     source = Source(str(checkout))
-    with source.forking(branch, path := source.place_for(branch), store(home)):
-        return Path(path)
+    source.fork(branch, path := source.place_for(branch), store(home))
+    return Path(path)
 
 
 def records(path):
@@ -191,10 +188,22 @@ def test_a_fork_is_finished_after_the_editor_has_gone(home, editor, cli, shop, e
     assert cli.next(nvim).args == ["--resume", store(home).pins()[str(worktree)][1]]
 
 
-def kill_the_host_at(home, nvim, arrange):
-    """Runs `:LoomWorktree try` up to the shell command that `arrange` plants, which stops only once."""
-    reached = home.tmp / "reached"
-    arrange(f"[ -e {reached} ] || {{ touch {reached}; sleep 60; }}")
+def test_a_record_too_large_to_copy_is_not_left_out_silently(home, editor, cli, shop):
+    conversation(home, shop).say("x" * RECORD_LIMIT).prompt("Go on").answer("Done.")
+    nvim = editor(shop)
+    nvim.command("LoomWorktree try")
+
+    run = cli.next(nvim)
+    nvim.see("A record is over 64 MiB: no copy made; starting a fresh session")
+    assert "--resume" not in run.args
+    assert store(home).pins() == {}
+
+
+def test_a_worktree_whose_fork_was_killed_does_not_pass_for_whole(home, editor, cli, shop):
+    write(shop, {"notes": "uncommitted"})
+    worktree, reached = shop.with_name("shop-try"), home.tmp / "reached"
+    hook(f"[ -e {reached} ] || {{ touch {reached}; sleep 60; }}")(home, shop)
+    nvim = editor(shop)
     nvim.command("LoomWorktree try")
     nvim.until(reached.exists)
     [host] = psutil.Process(nvim.pid).children()
@@ -203,94 +212,14 @@ def kill_the_host_at(home, nvim, arrange):
             process.kill()
     nvim.until(lambda: not host.is_running())
 
-
-def test_a_kill_during_the_checkout_takes_neither_the_folder_nor_the_branch(home, editor, cli, shop):
-    conversation(home, shop)
-    commit(home, shop, {".gitattributes": "slow filter=slow\n", "slow": "text"})
-    write(shop, {"notes": "uncommitted"})
-    nvim = editor(shop)
-    kill_the_host_at(home, nvim, lambda stop: home.git(shop, "config", "filter.slow.smudge", f"{stop}; cat"))
-    assert (shop.with_name("shop-try").exists(), home.git(shop, "branch", "--list", "try")) == (False, "")
-    [draft] = shop.parent.glob("loom-unfinished-*/shop-try")
-    write(draft, {"mine": "written here all the same"})
+    assert sorted(os.listdir(shop.parent)) == ["shop", "shop-try", "shop-try.loom-unfinished"]
     nvim.command("LoomWorktree try")
-
-    run = cli.next(nvim)
-    nvim.see(f"an interrupted run left ~/code/{draft.parent.name}")
-    assert (run.args[0], work_files(run.cwd)) == ("--resume", work_files(shop))
-    assert (draft / "mine").exists()
-
-
-def test_after_a_later_kill_the_files_are_whole_and_the_same_command_goes_on(home, editor, cli, shop):
-    conversation(home, shop)
-    write(shop, {"notes": "uncommitted"})
-    worktree = shop.with_name("shop-try")
-    nvim = editor(shop)
-    kill_the_host_at(home, nvim, lambda stop: hook(stop)(home, shop))
-    assert work_files(worktree) == work_files(shop)
-    write(worktree, {"notes": "worked on since"})
-    hook("echo fatal: not now >&2; false")(home, shop)
+    nvim.see("shop-try is unfinished")
+    home.git(shop, "worktree", "remove", worktree)
+    home.git(shop, "branch", "--delete", "try")
     nvim.command("LoomWorktree try")
-    nvim.see("git: not now")
-    hook("true")(home, shop)
-    nvim.command("LoomWorktree try")
-
-    run = cli.next(nvim)
-    nvim.see("shop-try is from an interrupted run, and lacks any later changes")
-    assert store(home).pins() == {str(worktree): ("claude", run.args[1])}
-    assert (worktree / "notes").read_text() == "worked on since"
-    nvim.command("LoomWorktree try")
-    nvim.see("branch try already exists")
-
-
-def test_a_worktree_that_is_being_finished_is_left_to_its_maker(home, editor, cli, shop):
-    source = Source(str(shop))
-    nvim = editor(shop)
-    with source.forking("try", source.place_for("try"), store(home)):
-        nvim.command("LoomWorktree try")
-        nvim.see("shop-try is still being made")
-
-
-def test_the_checkout_hook_runs_once_in_the_final_place_as_git_would_run_it(home, shop):
-    log = home.tmp / "log"
-    hook(f'echo "$* $PWD $(git branch --show-current) $GIT_DIR" >> {log}')(home, shop)
-    worktree = make(home, shop)
-
-    assert log.read_text() == f"{'0' * 40} {home.git(shop, 'rev-parse', 'HEAD')} 1 {worktree} try \n"
+    assert work_files(cli.next(nvim).cwd) == work_files(shop)
     assert sorted(os.listdir(shop.parent)) == ["shop", "shop-try"]
-
-
-def copy_of(home, source):
-    """The records of a fork to /new on the branch `try`, less its title; its id; and the memory it took."""
-    claude = adapters(home)["claude"]
-    tracemalloc.start()
-    id = claude.fork(claude.blank(str(source.path)), Move(source.cwd, "/new", "/new", "try")).id
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return records(ClaudeSession(home.path, Path("/new"), id=id).path)[:-1], id, peak
-
-
-@pytest.mark.parametrize("size", [RECORD_LIMIT // 4, RECORD_LIMIT])
-def test_a_record_of_any_size_is_copied_in_little_memory(home, shop, size):
-    source = conversation(home, shop).say("x" * size).prompt("Go on").answer("Done.")
-    nested = {"cwd": source.cwd, "sessionId": source.id, "text": '\\","cwd":"é,' * (size // 64)}
-    source.append({"type": "call-started", "sessionId": source.id, "input": nested | {"gitBranch": "b"}})
-    copy, id, peak = copy_of(home, source)
-
-    new = {"sessionId": id, "cwd": "/new", "gitBranch": "try"}
-    whole = [{field: new.get(field, value) for field, value in each.items()} for each in records(source.path)]
-    assert (copy == whole, peak < 15e6) == (True, True)  # A diff of these would take minutes.
-
-
-@pytest.mark.parametrize("size", [10, 5_000_000])
-@pytest.mark.parametrize(("ending", "kept"), [(b'"}', True), (b"", False)], ids=["whole", "torn"])
-def test_a_copy_has_the_whole_records_of_a_glued_line_and_an_unended_one(home, shop, size, ending, kept):
-    source = conversation(home, shop)
-    before = len(records(source.path))
-    with source.path.open("ab") as file:
-        file.write(b'{"n":1}{"n":2}\n{"n":3}\n{"n":4,"text":"' + b"x" * size + ending)
-
-    assert [record["n"] for record in copy_of(home, source)[0][before:]] == [1, 2, 3, 4][: 3 + kept]
 
 
 def limit_file_size(nvim, size):

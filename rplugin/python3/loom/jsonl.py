@@ -8,8 +8,9 @@ import re
 import stat
 import zlib
 from collections.abc import Iterator
-from operator import length_hint
-from typing import Any, TypeVar
+from contextlib import suppress
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
@@ -19,8 +20,7 @@ from loom.compat import zstd
 T = TypeVar("T")
 
 RECORD_LIMIT = 64 << 20
-BATCH_BYTES = 256 << 10
-_CHUNK_BYTES = 64 << 10  # Larger ones cost more in page faults than they save in calls.
+BATCH_BYTES = 256 << 10  # Larger ones cost more in cache misses than they save in calls.
 _SEAL_BYTES = 1024
 _REJECTED = (ValueError, RecursionError)  # msgspec's, json's and Unicode's errors are all ValueErrors.
 _OPENING = re.compile(r'\{\s*"[^"]{0,200}"\s*:')  # Up to its first key's colon.
@@ -35,13 +35,14 @@ class Cursor(Struct, omit_defaults=True):
     seal: int = 0  # A checksum of the bytes just before the offset.
     mid_line: bool = False  # The rest of this line is to be passed over.
     skipped: int = 0
+    oversized: bool = False  # One of those was over the limit.
 
     def fits(self, path: str) -> bool:
         """Whether the file has only grown since. One that shrank or was replaced must be read anew."""
         if self.offset == 0 or path.endswith((".zst", ".json")):
             return False
         with open_regular(path) as file:
-            return (self.inode, self.seal) == _identity(file.fileno(), self.offset)
+            return (self.inode, self.seal) == (os.fstat(file.fileno()).st_ino, _seal(file, self.offset))
 
 
 def open_regular(path: str) -> io.FileIO:
@@ -52,22 +53,17 @@ def open_regular(path: str) -> io.FileIO:
 
 
 def batches(path: str, cursor: Cursor, decoder: Decoder[T], size: int = BATCH_BYTES) -> Iterator[list[T]]:
-    """Yields the records after the cursor, about `size` bytes of them at a time, and moves it past them."""
-    with open_regular(path) as raw:
-        raw.seek(cursor.offset)
-        file = zstd.ZstdFile(raw) if path.endswith(".zst") else io.BufferedReader(raw, _CHUNK_BYTES)
-        more = True
-        while more:
-            records: list[T] = []
-            stop = cursor.offset + size
-            try:
-                while more and cursor.offset < stop:
-                    more = _read_lines(file, min(size, _CHUNK_BYTES), cursor, decoder, records)
-            except (zstd.ZstdError, EOFError):
-                cursor.skipped += 1
-                more = False
-            cursor.inode, cursor.seal = _identity(raw.fileno(), cursor.offset)
-            yield records
+    """Yields the records after the cursor, `size` bytes of them at a time, and moves it past them."""
+    with open_regular(path) as file:
+        file.seek(cursor.offset)
+        cursor.inode = os.fstat(file.fileno()).st_ino
+        read = zstd.ZstdFile(file).read1 if path.endswith(".zst") else file.read
+        try:
+            for records in _Lines(cursor, decoder).batches(iter(partial(read, size), b"")):
+                cursor.seal = _seal(file, cursor.offset)
+                yield records
+        except (zstd.ZstdError, EOFError):
+            cursor.skipped += 1
 
 
 def parse(data: bytes | str | Raw, decoder: Decoder[T]) -> T | None:
@@ -96,44 +92,67 @@ def optional_document(path: str, decoder: Decoder[T]) -> T | None:
         return None
 
 
-def _identity(descriptor: int, offset: int) -> tuple[int, int]:
+def _seal(file: io.FileIO, offset: int) -> int:
     length = min(offset, _SEAL_BYTES)
-    return os.fstat(descriptor).st_ino, zlib.crc32(os.pread(descriptor, length, offset - length))
+    return zlib.crc32(os.pread(file.fileno(), length, offset - length))
 
 
-def _read_lines(
-    file: io.BufferedIOBase, size: int, cursor: Cursor, decoder: Decoder[T], records: list[T]
-) -> bool:
-    """Adds the records of about `size` more bytes, in whole lines. Returns whether there may be more."""
-    if cursor.mid_line:
-        passed = file.readline(_CHUNK_BYTES)
-        cursor.offset += len(passed)
-        cursor.mid_line = not passed.endswith(b"\n")
-        return bool(passed)
-    lines = io.BytesIO(file.read1(size)).readlines()
-    if not lines:
-        return False
-    if not lines[-1].endswith(b"\n"):
-        lines[-1] += file.readline(RECORD_LIMIT + 1 - len(lines[-1]))
-    ended = lines[-1].endswith(b"\n")
-    cursor.offset += sum(map(len, lines))
-    if not ended and len(lines[-1]) > RECORD_LIMIT:
-        lines.pop()
-        cursor.skipped += 1
-        cursor.mid_line = ended = True
-    remaining = iter(lines)
-    while True:
+class _Lines(Generic[T]):
+    """Turns a file's chunks into records. The cursor stays before a line that has only begun."""
+
+    def __init__(self, cursor: Cursor, decoder: Decoder[T]) -> None:
+        self._cursor = cursor
+        self._decoder = decoder
+        self._begun = bytearray()
+
+    def batches(self, chunks: Iterator[bytes]) -> Iterator[list[T]]:
+        for chunk in chunks:
+            start, end = chunk.find(b"\n") + 1, chunk.rfind(b"\n") + 1
+            self._extend(chunk[: start or None])
+            records = []
+            if start:
+                records = self._finish() + self._whole_lines(chunk, start, end)
+                self._cursor.mid_line = False
+                self._extend(chunk[end:])
+            yield records
+        if self._begun:
+            yield self._finish()
+
+    def _finish(self) -> list[T]:
+        line, self._begun = self._begun, bytearray()
+        return self._line(line)
+
+    def _extend(self, part: bytes) -> None:
+        self._begun += part
+        cursor = self._cursor
+        if cursor.mid_line or len(self._begun) > RECORD_LIMIT + part.endswith(b"\n"):
+            cursor.offset += len(self._begun)
+            cursor.skipped += not cursor.mid_line
+            cursor.mid_line = cursor.oversized = True
+            self._begun.clear()
+
+    def _whole_lines(self, chunk: bytes, start: int, end: int) -> list[T]:
+        """In one call, unless a line is not one record. To msgspec an LF is a space, so they are counted."""
+        count = len(chunk) - len(chunk.replace(b"\n", b"")) - 1  # `bytes.count` takes five times as long.
+        with suppress(*_REJECTED):
+            if len(records := self._decoder.decode_lines(memoryview(chunk)[start:end])) == count:
+                self._cursor.offset += end - start
+                return records
+        return [record for line in io.BytesIO(chunk[start:end]) for record in self._line(line)]
+
+    def _line(self, line: bytes | bytearray) -> list[T]:
+        records: list[T] = []
+        used = len(line)
         try:
-            records += map(decoder.decode, remaining)  # What was decoded before a failure stays.
-            return ended
+            records.append(self._decoder.decode(line))
         except _REJECTED:
-            line = lines[-1 - length_hint(remaining)]  # The one that was taken last.
-            used = _salvage(line, cursor, decoder, records)
-            if not line.endswith(b"\n"):
-                cursor.offset -= len(line) - used
+            salvaged = _salvage(line, self._cursor, self._decoder, records)
+            used = used if line.endswith(b"\n") else salvaged
+        self._cursor.offset += used
+        return records
 
 
-def _salvage(line: bytes, cursor: Cursor, decoder: Decoder[T], records: list[T]) -> int:
+def _salvage(line: bytes | bytearray, cursor: Cursor, decoder: Decoder[T], records: list[T]) -> int:
     """Takes the whole records out of a damaged line.
 
     Returns the number of bytes that are dealt with: a line that is still being written keeps the rest.

@@ -31,27 +31,22 @@ def worktree(desk: Desk, branch: str = "", id: str = "", agent: str = "", home: 
     path = source.place_for(branch)
     name = os.path.basename(path)
     yield Notice(f"making worktree {name}…")
-    interrupted = source.is_unfinished(branch, path)
-    with source.forking(branch, path, desk.store) as nested:
-        cwd = rebase(home, source.top, path)
-        os.makedirs(cwd, exist_ok=True)  # Git has no empty or ignored folders.
-        if id:
-            yield Notice(f"copying the conversation to {name}…")
-            plan = plan_fork(desk, adapter, located, Move(source.top, path, cwd, branch))
-        else:
-            plan = Fork(desk.commands.fresh(adapter, cwd))
-        if plan.copied:  # It has had its successful turns.
-            desk.store.pin(cwd, (plan.launch.agent, plan.launch.id))
+    nested = source.fork(branch, path, desk.store)
+    cwd = rebase(home, source.top, path)
+    os.makedirs(cwd, exist_ok=True)  # Git has no empty or ignored folders.
+    if id:
+        yield Notice(f"copying the conversation to {name}…")
+        plan = plan_fork(desk, adapter, located, Move(source.top, path, cwd, branch))
+    else:
+        plan = Fork(desk.commands.fresh(adapter, cwd))
+    if plan.copied:  # It has had its successful turns.
+        desk.store.pin(cwd, (plan.launch.agent, plan.launch.id))
     yield plan.launch
 
     # One notice, as a second would replace the first.
     warnings = [plan.warning.text] if plan.warning else []
     if nested:
         warnings.append(f"{name} lacks submodules and nested repositories: {', '.join(nested)}")
-    if interrupted:
-        warnings.append(f"{name} is from an interrupted run, and lacks any later changes")
-    if drafts := source.drafts(path):
-        warnings.append(f"an interrupted run left {', '.join(map(desk.paths.shorten, drafts))} to delete")
     ready = f"worktree ready: {desk.paths.shorten(path)}{'' if id else '; no conversation to fork'}"
     yield Notice("; ".join(warnings), "WARN") if warnings else Notice(ready)
 

@@ -1,11 +1,8 @@
 """Making and removing git worktrees."""
 
 import os
-import shlex
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import count
 
 from loom import files
@@ -16,8 +13,7 @@ from loom.paths import within
 from loom.repository import Repository, find_repository
 from loom.store import Store
 
-_DRAFT = "loom-unfinished-"  # Starts the name of the folder in which a worktree is put together.
-_MARK = "loom-unfinished"  # In a worktree's git directory until all is done, and locked by its maker.
+_UNFINISHED = ".loom-unfinished"  # Ends the name of a file beside a worktree, until that is whole.
 _OPERATIONS = {
     "MERGE_HEAD": "a merge",
     "CHERRY_PICK_HEAD": "a cherry-pick",
@@ -53,87 +49,39 @@ class Source:
         outer = Git(self.repository.main).value("rev-parse", "--show-superproject-working-tree")
         beside = f"{outer}-{os.path.basename(self.repository.main)}" if outer else self.repository.main
         path = f"{beside}-{branch.replace('/', '-')}"
-        if self.is_unfinished(branch, path):
-            return path
+        name = os.path.basename(path)
+        if os.path.lexists(path) and os.path.exists(path + _UNFINISHED):
+            raise LoomError(
+                f"{name} is unfinished; if its fork was cut off, remove it and its branch with git"
+            )
         for other in _branches(self._git):
             if within(branch, other) or within(other, branch):  # To git, `a/b` makes `a` a folder.
                 clash = "already exists" if other == branch else "is in the way"
                 raise LoomError(f"branch {other} {clash}; choose another name")
         if os.path.lexists(path):
-            raise LoomError(f"folder {os.path.basename(path)} already exists; choose another name")
+            raise LoomError(f"folder {name} already exists; choose another name")
         return path
 
-    def is_unfinished(self, branch: str, path: str) -> bool:
-        """Whether an earlier run got all the files there, and has not done the rest."""
-        if find_repository(path) != Repository(path, self.repository.git_dir):
-            return False
-        return os.path.exists(_mark(path)) and Git(path).value("branch", "--show-current") in (branch, "")
-
-    def drafts(self, path: str) -> list[str]:
-        """The folders in which earlier runs were cut off. They stay, as someone may have worked there."""
-        places = map(os.path.split, filter(os.path.isdir, self.repository.checkouts()))
-        start = os.path.join(os.path.dirname(path), _DRAFT)
-        return [
-            folder for folder, name in places if name == os.path.basename(path) and folder.startswith(start)
-        ]
-
-    @contextmanager
-    def forking(self, branch: str, path: str, store: Store) -> Iterator[list[str]]:
-        """Makes the worktree, or leaves nothing behind. Yields the nested repositories, which it lacks.
-
-        A kill leaves no time to undo. So the worktree gets its place and its branch only once its files are
-        whole, and until the caller's block has ended, another run may go on with it.
-        """
-        with ExitStack() as held:
-            try:
-                with ExitStack() as undo:
-                    if self.is_unfinished(branch, path):
-                        nested = []
-                        held.enter_context(files.locked(_mark(path), wait=False))
-                        self._open(branch, path, store, ExitStack())  # It may be in use: nothing is undone.
-                    else:
-                        nested = self._build(path, held, undo)
-                        self._open(branch, path, store, undo)
-                    undo.pop_all()
-            except BlockingIOError:
-                raise LoomError(f"{os.path.basename(path)} is still being made") from None
-            except OSError as error:
-                raise failure_of(error, "no worktree made") from error
-            yield nested
-            os.unlink(_mark(path))
-
-    def _build(self, path: str, held: ExitStack, undo: ExitStack) -> list[str]:
-        """Puts the files together in a draft, on no branch, and moves that to `path`."""
-        parent, name = os.path.split(path)
-        folder = tempfile.mkdtemp(prefix=_DRAFT, dir=parent)
-        undo.callback(shutil.rmtree, folder, ignore_errors=True)
-        draft = f"{folder}/{name}"
-        undo.callback(self._git.value, "worktree", "remove", "--force", "--force", draft)
-        self._git.run("worktree", "add", "--quiet", "--detach", "--no-checkout", draft, self._head)
-        Git(draft).run("reset", "--quiet", "--hard", "--no-recurse-submodules")  # This runs no hook.
-        nested = carry(self._git, Git(draft), self._head)
-        held.enter_context(files.locked(_mark(draft)))
-        self._git.run("worktree", "move", draft, parent)  # Refuses if `path` has been taken since.
-        undo.callback(self._git.value, "worktree", "remove", "--force", "--force", path)
-        os.rmdir(folder)
-        undo.callback(os.rename, path, folder)  # Nor may it be half deleted in its place.
+    def fork(self, branch: str, path: str, store: Store) -> list[str]:
+        """Makes the worktree, or leaves nothing behind. Returns the nested repositories, which it lacks."""
+        try:
+            with ExitStack() as afterwards, ExitStack() as undo:
+                # The folder and the branch are claimed first, so that undoing never takes another's.
+                os.mkdir(path)
+                undo.callback(shutil.rmtree, path, ignore_errors=True)
+                files.create(path + _UNFINISHED)  # A kill leaves no time to undo.
+                afterwards.callback(os.unlink, path + _UNFINISHED)
+                self._git.run("branch", "--no-track", branch, self._head)
+                undo.callback(self._git.value, "update-ref", "-d", f"refs/heads/{branch}")
+                undo.callback(self._git.value, "worktree", "remove", "--force", "--force", path)
+                self._git.run("worktree", "add", "--quiet", path, branch)
+                nested = carry(self._git, Git(path), self._head)
+                store.unpin(path)  # An earlier worktree in this place may have left a pin.
+                store.note_worktree(path, self.repository.git_dir, removed=False)
+                undo.pop_all()
+        except OSError as error:
+            raise failure_of(error, "no worktree made") from error
         return nested
-
-    def _open(self, branch: str, path: str, store: Store, undo: ExitStack) -> None:
-        """Gives the worktree its branch, and runs the hook, which may well record where it is."""
-        git = Git(path)
-        if not git.value("branch", "--show-current"):
-            git.run(
-                "-c", f"core.hooksPath={os.devnull}", "switch", "--quiet", "--no-track", "--create", branch
-            )
-            undo.callback(self._git.value, "update-ref", "-d", f"refs/heads/{branch}")
-        hook = self._git.run("rev-parse", "--git-path", "hooks/post-checkout").removesuffix("\n")
-        if os.access(hook := os.path.join(self.top, hook), os.X_OK):
-            # As `git worktree add` runs it. An alias stands in for `git hook run`, which is new in 2.36.
-            alias = f"alias.loom-hook=!unset GIT_DIR GIT_WORK_TREE; {shlex.quote(hook)}"
-            git.run("-c", alias, "loom-hook", "0" * len(self._head), self._head, "1")
-        store.unpin(path)  # An earlier worktree in this place may have left a pin.
-        store.note_worktree(path, self.repository.git_dir, removed=False)
 
 
 def repository_of(directory: str) -> Repository:
@@ -170,10 +118,6 @@ def remove(path: str, store: Store) -> None:
     Git(repository.git_dir).run("worktree", "remove", path)
     store.note_worktree(path, repository.git_dir, removed=True)
     store.unpin(path)
-
-
-def _mark(worktree: str) -> str:
-    return os.path.join(Git(worktree).run("rev-parse", "--absolute-git-dir").removesuffix("\n"), _MARK)
 
 
 def _hidden_edits(git: Git) -> list[str]:

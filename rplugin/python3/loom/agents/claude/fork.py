@@ -1,14 +1,12 @@
 """Copying a Claude Code conversation under a new id. A second copy under the same id breaks resuming."""
 
-import io
+import errno
 import os
-import re
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import BinaryIO
 
 from msgspec import Raw
 from msgspec.json import Decoder, Encoder
@@ -18,16 +16,11 @@ from loom.agents.adapter import Move
 from loom.agents.claude.transcript import ClaudeTranscript
 from loom.paths import rebase
 
-_Record = dict[str, Raw]
-
-_FIELDS = Decoder(_Record)
+_FIELDS = Decoder(dict[str, Raw])
 _TEXT = Decoder(str)
 _ENCODER = Encoder()
 # With these, the copy would run in the source's directory.
 _LEFT_OUT = ("worktree-state", "relocated")
-_LONG_BYTES = 2 << 20  # A longer line is never held whole.
-_EDGE_BYTES = 16 << 10  # The fields that change are this near to its start or its end.
-_NEXT_FIELD = re.compile(b',"')
 
 
 def copy_session(
@@ -48,90 +41,35 @@ def copy_session(
 
 def _copy_transcript(source: ClaudeTranscript, id: str, move: Move, path: str) -> None:
     title = f"{source.title} ({move.branch or 'fork'})".strip()
-    moved = _mover(id, move)
-    with (
-        io.BufferedReader(jsonl.open_regular(source.path), jsonl.BATCH_BYTES) as old,
-        files.replacing(path) as new,
-    ):
-        batch = bytearray()
-        ended = True  # What follows a line without an end is only its rest, written meanwhile.
-        while ended and (line := old.readline(_LONG_BYTES)):
-            ended = line.endswith(b"\n")
-            if not ended and len(line) == _LONG_BYTES:
-                new.write(batch)
-                batch.clear()
-                ended = _copy_long_line(line, old, new, moved)
-                continue
-            try:
-                records = [_FIELDS.decode(line)]
-            except (ValueError, RecursionError):
-                records = []
-                jsonl._salvage(line, jsonl.Cursor(), _FIELDS, records)
-            for record in records:
-                if _text(bytes(record.get("type", b""))) not in _LEFT_OUT:
-                    _ENCODER.encode_into(moved(record), batch, -1)
-                    batch += b"\n"
-            if len(batch) > jsonl.BATCH_BYTES:
-                new.write(batch)
-                batch.clear()
-        new.write(batch)
-        new.write(_ENCODER.encode_lines([{"type": "custom-title", "customTitle": title, "sessionId": id}]))
+    with files.replacing(path) as file:
+        for records in _moved_records(source.path, id, move):
+            file.write(_ENCODER.encode_lines(records))
+        file.write(_ENCODER.encode_lines([{"type": "custom-title", "customTitle": title, "sessionId": id}]))
 
 
-def _copy_long_line(start: bytes, old: BinaryIO, new: BinaryIO, moved: Callable[[_Record], _Record]) -> bool:
-    """Decodes only the fields at either end, and passes on the middle. Returns whether the line has an end.
-
-    A piece that is cut at a comma makes an object only if the comma is between the record's own fields.
-    """
-    position = new.tell()
-    rest = start
-    for comma in reversed(_commas(start[:_EDGE_BYTES])):
-        if fields := jsonl.parse(start[:comma] + b"}", _FIELDS):
-            new.write(_ENCODER.encode(moved(fields))[:-1])
-            rest = start[comma:]
-            break
-    while True:
-        new.write(rest[:-_EDGE_BYTES])
-        rest = rest[-_EDGE_BYTES:]
-        if (ended := rest.endswith(b"\n")) or not (more := old.readline(jsonl.BATCH_BYTES)):
-            break
-        rest += more
-    for comma in _commas(rest):
-        if fields := jsonl.parse(b"{" + rest[comma + 1 :], _FIELDS):
-            rest = rest[: comma + 1] + _ENCODER.encode(moved(fields))[1:]
-            break
-    if ended or rest.endswith(b"}"):
-        new.write(rest.removesuffix(b"\n") + b"\n")
-    else:  # It is still being written.
-        new.truncate(new.seek(position))
-    return ended
-
-
-def _commas(data: bytes) -> list[int]:
-    return [match.start() for match in _NEXT_FIELD.finditer(data)]
-
-
-def _mover(id: str, move: Move) -> Callable[[_Record], _Record]:
-    """Only the fields that change are decoded, and each of their few values once."""
+def _moved_records(path: str, id: str, move: Move) -> Iterator[list[dict[str, Raw]]]:
+    """A batch at a time. Only the fields that change are decoded, and each of their few values once."""
     replaced = {"sessionId": _raw(id)} | ({"gitBranch": _raw(move.branch)} if move.branch else {})
-    placed = False
 
     @lru_cache
-    def rebased(cwd: bytes) -> Raw:
+    def moved(cwd: bytes) -> Raw:
         return _raw(rebase(_text(cwd), move.source, move.target))
 
-    def moved(record: _Record) -> _Record:
-        nonlocal placed
-        for field, value in replaced.items():
-            if field in record:
-                record[field] = value
-        if "cwd" in record:
-            # The first one is the session's home.
-            record["cwd"] = rebased(bytes(record["cwd"])) if placed else _raw(move.cwd)
-            placed = True
-        return record
-
-    return moved
+    placed = False
+    cursor = jsonl.Cursor()
+    for batch in jsonl.batches(path, cursor, _FIELDS):
+        if cursor.oversized:  # Each record names the one before it, so a gap would hide all that is earlier.
+            raise OSError(errno.EFBIG, f"A record is over {jsonl.RECORD_LIMIT >> 20} MiB")
+        records = [record for record in batch if _text(bytes(record.get("type", b""))) not in _LEFT_OUT]
+        for record in records:
+            for field, value in replaced.items():
+                if field in record:
+                    record[field] = value
+            if "cwd" in record:
+                # The first one is the session's home.
+                record["cwd"] = moved(bytes(record["cwd"])) if placed else _raw(move.cwd)
+                placed = True
+        yield records
 
 
 @lru_cache

@@ -1,6 +1,6 @@
 """The index's file: its schema, and what happens when it is damaged.
 
-`files` has a row for each transcript. Its text is in `passages`, compressed, in runs of whole messages.
+`files` has a row for each transcript. Its text is in `passages`, in runs of whole messages.
 The full-text table `words` knows only which passages hold a word, which keeps it small and fast; a
 phrase is checked against the passage itself.
 
@@ -14,10 +14,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from loom import files
-from loom.compat import zstd
 from loom.errors import LoomError, cause
 
-VERSION = 2  # Of the schema and of `words.tokens`: a passage is removed by making its tokens again.
+VERSION = 3  # Of the schema and of `words.tokens`: a passage is removed by making its tokens again.
 
 # A passage's id is its file's id, shifted, plus its number. The first two are not conversation.
 SHIFT = 20
@@ -34,7 +33,7 @@ CREATE TABLE files (
 );
 CREATE INDEX sessions ON files (session);
 CREATE TABLE readings (id INTEGER PRIMARY KEY, edited TEXT, transcript BLOB);
-CREATE TABLE passages (id INTEGER PRIMARY KEY, text BLOB);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, checksum INTEGER, text BLOB);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value INTEGER);
 CREATE VIRTUAL TABLE words USING fts5 (
     tokens, content = '', columnsize = 0, detail = none, tokenize = ascii, prefix = '1 2'
@@ -96,7 +95,7 @@ class Index:
         """Tells damage, which a rebuild mends, from a disk that can't be written."""
         try:
             yield
-        except (sqlite3.Error, zstd.ZstdError, UnicodeDecodeError, OSError) as error:
+        except (sqlite3.Error, UnicodeDecodeError, OSError) as error:
             if isinstance(error, OSError) or any(sign in str(error) for sign in _NOT_DAMAGE):
                 raise LoomError(f"cannot use the index: {cause(error)}") from error
             raise DamagedIndexError(f"the index is damaged: {cause(error)}", self.inode()) from error

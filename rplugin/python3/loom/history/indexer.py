@@ -19,7 +19,7 @@ from loom.history.index import Index
 from loom.history.scan import Change
 from loom.history.writer import Entry, Writer
 
-_BATCH_BYTES = 1 << 20  # Of text; it bounds the memory.
+_BATCH_BYTES = 4 << 20  # Of text; it bounds the memory.
 _BATCH_SECONDS = 0.5
 _PART_BYTES = 24 << 20  # A large file is saved in parts, so that an interruption loses little.
 _INTEGER_LIMIT = 1 << 63  # SQLite's; JSON has none.
@@ -41,7 +41,7 @@ class Indexer:
         complete = True
         for entry in chain.from_iterable(map(self._read, changes)):
             self._entries.append(entry)
-            size += len(entry.transcript) + sum(len(passage.tokens) for passage in entry.passages)
+            size += len(entry.transcript) + sum(map(len, entry.passages))
             partial = entry.row["stamp"] is None
             if time.monotonic() > deadline:
                 complete = not partial and entry.row["path"] == changes[-1].path
@@ -59,7 +59,9 @@ class Indexer:
             self._agents[change.layout] = agents.adapter_for(change.layout)
         agent = self._agents[change.layout]
         try:
-            transcript = self._resumed(agent, change.path) or agent.blank(change.path)
+            transcript = (None if change.new else self._resumed(agent, change.path)) or agent.blank(
+                change.path
+            )
             saved = transcript.cursor.offset
             said: list[Message] = []
             for messages in agent.read(transcript):

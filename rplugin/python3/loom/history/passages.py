@@ -3,30 +3,21 @@
 import re
 import sqlite3
 import unicodedata
+import zlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
-from loom.compat import zstd
-from loom.history import words
 from loom.history.index import passage_range
 from loom.history.words import AGENT, USER
 
 _PASSAGE_CHARACTERS = 16_000
-_COMPRESSOR = zstd.ZstdCompressor(1)  # Making one costs more than compressing a title.
 _OPENER = re.compile(f"[{USER}{AGENT}]")
 
 
-class Passage(NamedTuple):
-    text: bytes  # Compressed.
-    tokens: bytes
+def pack(text: str) -> bytes:
+    return unicodedata.normalize("NFC", text).encode(errors="replace")
 
 
-def pack(text: str) -> Passage:
-    data = unicodedata.normalize("NFC", text).encode(errors="replace")
-    return Passage(_COMPRESSOR.compress(data, _COMPRESSOR.FLUSH_FRAME), words.tokens(data))
-
-
-def pack_messages(messages: Iterable[tuple[bool, str]]) -> Iterator[Passage]:
+def pack_messages(messages: Iterable[tuple[bool, str]]) -> Iterator[bytes]:
     parts: list[str] = []
     size = 0
     for from_user, text in messages:
@@ -39,14 +30,23 @@ def pack_messages(messages: Iterable[tuple[bool, str]]) -> Iterator[Passage]:
         yield pack("".join(parts))
 
 
-def stored_tokens(text: bytes) -> bytes:
-    return words.tokens(zstd.decompress(text))
-
-
 def load(db: sqlite3.Connection, id: int) -> bytes:
     """A passage's text; empty if there is none."""
-    row = db.execute("SELECT text FROM passages WHERE id = ?", (id,)).fetchone()
-    return zstd.decompress(row[0]) if row else b""
+    return dict(between(db, id, id)).get(id, b"")
+
+
+def between(db: sqlite3.Connection, first: int, last: int) -> Iterator[tuple[int, bytes]]:
+    """Each one's id and text. SQLite checks its own structures, but not what they hold."""
+    for id, checksum, text in db.execute("SELECT * FROM passages WHERE id BETWEEN ? AND ?", (first, last)):
+        if zlib.crc32(text) != checksum:
+            raise sqlite3.DatabaseError("a passage has changed")
+        yield id, text
+
+
+def store(db: sqlite3.Connection, texts: list[tuple[int, bytes]]) -> None:
+    db.executemany(
+        "INSERT INTO passages VALUES (?, ?, ?)", [(id, zlib.crc32(text), text) for id, text in texts]
+    )
 
 
 def last_id(db: sqlite3.Connection, file: int) -> int | None:

@@ -15,13 +15,14 @@ _UNPRINTABLE = "[\0-\x1f\udc80-\udcff]"  # Control characters, and bytes that ar
 
 
 class Change(NamedTuple):
-    """A file that is new or has changed."""
+    """A file that is new to the index, or has changed."""
 
     layout: Layout
     path: str
     stamp: int
     size: int
     modified_at: float
+    new: bool = False
 
 
 class Scan:
@@ -33,8 +34,8 @@ class Scan:
         known: dict[str, int] = dict(db.execute("SELECT path, stamp FROM files"))
         for agent in layouts:
             for layout, path in self._transcripts(agent, paths):
-                if (info := self._stat(path)) and known.pop(path, None) != (stamp := _stamp(info)):
-                    self._note(Change(layout, path, stamp, info.st_size, info.st_mtime))
+                if (info := self._stat(path)) and (old := known.pop(path, 0)) != (stamp := _stamp(info)):
+                    self._note(Change(layout, path, stamp, info.st_size, info.st_mtime, new=old == 0))
             path = f"{agent.root}/{agent.names_file}"
             if agent.names_file and (info := self._stat(path)) and fact(db, agent.name) != _stamp(info):
                 self.renamed.append(Change(agent, path, _stamp(info), info.st_size, info.st_mtime))

@@ -12,6 +12,8 @@ _ASCII = bytes(range(128))
 _FOLD_ASCII = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in (USER, AGENT) else 32 for byte in range(256)
 ).lower()
+# The same, with one space for each wide character: its first byte becomes that, and the others are dropped.
+_FOLD_TO_ASCII = _FOLD_ASCII[:128].ljust(256), bytes(range(128, 192))
 # Scripts that put no spaces between words: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Emoji too.
 _UNSPACED = (
     (0x0E00, 0x0EFF),
@@ -87,6 +89,8 @@ def _unspaced_run() -> re.Pattern[str]:
 
 def _fold(text: bytes, wide: set[str]) -> bytes:
     """Lower case without accents, and a space for all that is no part of a word."""
+    if all(_fold_character(char) == " " for char in wide):
+        return text.translate(*_FOLD_TO_ASCII)
     folded = text.translate(_FOLD_ASCII)
     changes = {char: new for char in wide if (new := _fold_character(char)) != char}
     if not changes:

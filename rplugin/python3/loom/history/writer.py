@@ -7,9 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from loom.history import passages
+from loom.history import passages, words
 from loom.history.index import LABELS, SHIFT, TITLE, passage_range, set_fact
-from loom.history.passages import Passage
 
 _COLUMNS = [
     "path",
@@ -38,8 +37,8 @@ class Entry(Struct):
 
     row: dict[str, Any]
     anew: bool  # What the index has from this file no longer holds.
-    headings: tuple[Passage, Passage]  # Its title, and its id, directory and branch.
-    passages: list[Passage]
+    headings: tuple[bytes, bytes]  # Its title, and its id, directory and branch.
+    passages: list[bytes]
     edited: str
     transcript: bytes
 
@@ -58,7 +57,7 @@ class Writer:
             yield
             # FTS5 writes a segment whenever ids go backwards, so it gets them last, and in order.
             self._flush_removed()
-            self._db.executemany("INSERT INTO words (rowid, tokens) VALUES (?, ?)", sorted(self._added))
+            self._db.executemany("INSERT INTO words (rowid, tokens) VALUES (?, ?)", _tokens(self._added))
 
     def put(self, entry: Entry) -> None:
         db, row = self._db, entry.row
@@ -130,27 +129,30 @@ class Writer:
             if current != (place == 0):
                 self._db.execute("UPDATE files SET current = ? WHERE id = ?", (place == 0, file))
 
-    def _add(self, first_id: int, new: list[Passage]) -> None:
-        rows = [(id, passage.text) for id, passage in enumerate(new, first_id)]
-        self._db.executemany("INSERT INTO passages VALUES (?, ?)", rows)
-        self._added += [(id, passage.tokens) for id, passage in enumerate(new, first_id)]
+    def _add(self, first_id: int, new: list[bytes]) -> None:
+        rows = list(enumerate(new, first_id))
+        passages.store(self._db, rows)
+        self._added += rows
 
-    def _replace_passage(self, id: int, passage: Passage) -> None:
-        if self._db.execute("SELECT text FROM passages WHERE id = ?", (id,)).fetchone() != (passage.text,):
+    def _replace_passage(self, id: int, passage: bytes) -> None:
+        if self._db.execute("SELECT text FROM passages WHERE id = ?", (id,)).fetchone() != (passage,):
             self._remove_passages(id, id)
             self._add(id, [passage])
 
     def _remove_passages(self, first: int, last: int) -> None:
         """A table without content forgets a row only when it is given the row's tokens again."""
-        rows = self._db.execute("SELECT id, text FROM passages WHERE id BETWEEN ? AND ?", (first, last))
-        for id, text in rows:
-            self._removed.append((id, passages.stored_tokens(text)))
+        for row in passages.between(self._db, first, last):
+            self._removed.append(row)
             if len(self._removed) >= 256:
                 self._flush_removed()
         self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", (first, last))
 
     def _flush_removed(self) -> None:
         self._db.executemany(
-            "INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)", sorted(self._removed)
+            "INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)", _tokens(self._removed)
         )
         self._removed = []
+
+
+def _tokens(texts: list[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+    return ((id, words.tokens(text)) for id, text in sorted(texts))

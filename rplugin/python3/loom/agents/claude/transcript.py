@@ -1,6 +1,7 @@
 """The meaning of the records in a Claude Code transcript."""
 
 import re
+from datetime import datetime
 from typing import Any
 
 from msgspec import Raw, Struct
@@ -38,6 +39,7 @@ _MEANINGFUL = frozenset(
 _INTERRUPTED = "[Request interrupted"
 _HAND_OFF = "Implement the following plan:"
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_REMEMBERED = frozenset((*_EDITORS, "TodoWrite"))
 _VERBS = {
     **dict.fromkeys(_EDITORS, "Editing"),
     **dict.fromkeys(("Grep", "Glob", "WebSearch"), "Searching for"),
@@ -148,7 +150,9 @@ class ClaudeTranscript(Transcript, kw_only=True):
         return doing(verb, None if verb == "Planning" else subject)
 
     def absorb(self, records: list[Record], said: list[Message]) -> None:
-        usage = None
+        """For speed, whatever the last record alone decides is worked out once, at the end."""
+        at = called_at = branch = model = usage = None
+        called = False
         for record in records:
             kind = record.type
             if kind not in _MEANINGFUL or record.is_sidechain:
@@ -157,18 +161,20 @@ class ClaudeTranscript(Transcript, kw_only=True):
                 self.cwd = directory(record.cwd)
             body = record.message
             if body is None:
-                self._metadata(record, said)
+                self._metadata(record, at, said)
                 continue
-            if record.timestamp:
-                self.updated_at = record.timestamp.timestamp()
-            self.branch = record.git_branch or self.branch
+            at, branch = record.timestamp or at, record.git_branch or branch
             if kind == "user" and not (record.is_meta or record.is_compact_summary):
-                self._user(record, body.content, said)
+                self._user(record, body.content, at, said)
             elif body.model == "<synthetic>":  # An API error, or the filler for a turn that was cut off.
                 self._end_turn()
             elif kind == "assistant":
-                self._assistant(body, said)
-                usage = body.usage or usage
+                model, usage = body.model or model, body.usage or usage
+                if self._assistant(body, at, said):
+                    called, called_at = True, at
+        self.called_at = 0 if not self.calls else self._seconds(called_at) if called else self.called_at
+        self.updated_at = self._seconds(at)
+        self.branch, self.model = branch or self.branch, model or self.model
         if usage and (counts := jsonl.parse(usage, _USAGE)):
             self.context_tokens = token_count(sum(filter(None, astuple(counts))))
         if len(self.calls) > CALLS_KEPT:
@@ -179,10 +185,14 @@ class ClaudeTranscript(Transcript, kw_only=True):
         self._end_turn()
         self.todos = None
 
-    def _metadata(self, record: Record, said: list[Message]) -> None:
+    def _seconds(self, at: datetime | None) -> float:
+        """Until a record of the batch has a time, that of the earlier ones holds."""
+        return at.timestamp() if at else self.updated_at
+
+    def _metadata(self, record: Record, at: datetime | None, said: list[Message]) -> None:
         match record.type:
             case "attachment" if record.attachment:
-                self._attachment(record, record.attachment, said)
+                self._attachment(record, record.attachment, at, said)
             case "custom-title":
                 self.name = headline(record.custom_title or "")
             case "ai-title":
@@ -194,35 +204,39 @@ class ClaudeTranscript(Transcript, kw_only=True):
             case "system" if record.subtype == "turn_duration":
                 self._end_turn()
 
-    def _attachment(self, record: Record, attachment: _Attachment, said: list[Message]) -> None:
+    def _attachment(
+        self, record: Record, attachment: _Attachment, at: datetime | None, said: list[Message]
+    ) -> None:
         """What is typed during a turn reaches the model, and the file, as an attachment."""
         queued = attachment.type == "queued_command" and attachment.command_mode in (None, "prompt")
         human = not isinstance(attachment.origin, dict) or attachment.origin.get("kind") == "human"
         if queued and human and not attachment.is_meta:
-            self._user(record, jsonl.parse(attachment.prompt, _CONTENT) or [], said)
+            self._user(record, jsonl.parse(attachment.prompt, _CONTENT) or [], at, said)
 
-    def _user(self, record: Record, content: str | list[_Block], said: list[Message]) -> None:
+    def _user(
+        self, record: Record, content: str | list[_Block], at: datetime | None, said: list[Message]
+    ) -> None:
         typed = []
         for block in [_Block("text", content)] if isinstance(content, str) else content:
             if block.type == "tool_result":
-                self._result(block)
+                self._result(block, at)
             elif block.type == "image":
                 typed.append("")
             elif block.type == "text" and (text := self._typed(block.text)):
                 typed.append(text)
         if typed and (not record.origin or record.origin.kind == "human"):
-            self._prompted(record, "\n\n".join(filter(None, typed)), said)
+            self._prompted(record, "\n\n".join(filter(None, typed)), at, said)
         elif self.command:
             self._note_origin(record)
 
-    def _prompted(self, record: Record, text: str, said: list[Message]) -> None:
+    def _prompted(self, record: Record, text: str, at: datetime | None, said: list[Message]) -> None:
         self._note_origin(record)
         if not self.prompt and text.startswith(_HAND_OFF):
             heading = re.search(r"^#+ +(.+)", text, re.MULTILINE)
             self.prompt = headline(heading[1] if heading else text[len(_HAND_OFF) :])
         if not record.attachment:
             self._end_turn()
-        self.hear(text, self.updated_at, said)
+        self.hear(text, self._seconds(at), said)
 
     def _typed(self, text: str) -> str:
         """The part of a user record's text that the user wrote."""
@@ -246,39 +260,37 @@ class ClaudeTranscript(Transcript, kw_only=True):
         elif self.origin == "headless" and not scripted:
             self.origin = ""
 
-    def _result(self, block: _Block) -> None:
+    def _result(self, block: _Block, at: datetime | None) -> None:
         call = self.calls.pop(block.tool_use_id, None)
         self.turn_open = True
-        if not self.calls:
-            self.called_at = 0
-        if call and call.input and not block.is_error:
+        if call and call.name in _REMEMBERED and call.input and not block.is_error:
             path = call.input.file_path or call.input.notebook_path
             if call.name == "TodoWrite":
-                self.todos, self.todos_at = call.input.todos, self.updated_at
-            elif call.name in _EDITORS and isinstance(path, str):
+                self.todos, self.todos_at = call.input.todos, self._seconds(at)
+            elif isinstance(path, str):
                 self.edit(path)
 
-    def _assistant(self, body: _Body, said: list[Message]) -> None:
+    def _assistant(self, body: _Body, at: datetime | None, said: list[Message]) -> bool:
+        """Returns whether it made a call."""
         if self.command:
-            self.hear(self.command, self.updated_at, said)
+            self.hear(self.command, self._seconds(at), said)
             self.command = ""
         self.spoken = self.turn_open = True
-        self.model = body.model or self.model
-        spoke = False
+        spoke = called = False
         for block in [_Block("text", body.content)] if isinstance(body.content, str) else body.content:
             if block.type == "tool_use":
                 self.calls[block.id] = self.last_call = block
-                self.called_at = self.updated_at
+                called = True
             elif block.type == "text" and block.text:
                 said.append((False, block.text))
                 spoke = True
         if spoke and not self.calls and body.stop_reason != "tool_use":
-            self.answered_at = self.updated_at
+            self.answered_at = self._seconds(at)
             self._end_turn()
+        return called
 
     def _end_turn(self) -> None:
         self.turn_open = False
-        self.called_at = 0
         self.command = ""
         self.last_call = None
         self.calls.clear()

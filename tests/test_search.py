@@ -233,3 +233,19 @@ def test_two_agents_may_have_the_same_id(home):
     ClaudeSession(home.path, home.path, id=id).prompt("Badgers")
     assert {item["agent"] for item in home.json("sessions")} == {"claude", "codex"}
     assert [item["agent"] for item in home.json("sessions", "otters")] == ["codex"]
+
+
+@pytest.mark.parametrize("phrases", [1, 30])
+def test_phrases_checked_in_slices_while_they_are_typed_find_the_same(home, search, phrases):
+    query = " ".join(f"red_fox{number:02}" for number in range(phrases))
+    wanted = said(home, query, age=DAY)
+    for number in range(phrases):
+        said(home, query.replace(f"red_fox{number:02}", f"fox{number:02}_red", 1))
+    assert search(query) == [wanted]
+
+    history = History(Paths(home.env))
+    for typed in (query[:5], query[:-1], query):
+        slices = (results.find(history.search(), typed, (), None, None, seconds=0) for _ in range(100))
+        hits = next(each.hits for each in slices if not each.cut_short)
+        assert [hit.session.id for hit in hits] == search(typed)
+    history.close()

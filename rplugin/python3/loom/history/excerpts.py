@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loom.history import passages
 from loom.history.index import SHIFT, passage_range
-from loom.history.search import Place
+from loom.history.lookup import Place
 from loom.history.words import AGENT, USER
 
 _REACH = 3000  # Characters on each side of a preview's place.

@@ -13,7 +13,7 @@ FILTERS = ("agent", "branch", "dir", "file", "is", "since")
 _PART = re.compile(rf'(?:({"|".join(FILTERS)}):)?(?:["“]([^"”]*)(["”]?)|([^\s"“]+))?', re.IGNORECASE)
 _UNITS = {"m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
 _NARROWING_TOKENS = 24
-_FILTER_LIMIT = 100
+_PART_LIMIT = 100  # Of terms, and of filters.
 
 
 class Term:
@@ -66,6 +66,7 @@ class Correction(Term):
     def __init__(self, candidates: list[str]) -> None:
         super().__init__(candidates[:1])
         self.expression = " OR ".join(f'"{word}"' for word in candidates)
+        self.key = f"({self.expression})"  # Unlike a phrase's, it is the start of no other.
         self.pattern = re.compile("|".join(sorted(candidates, key=len, reverse=True)))
 
 
@@ -91,7 +92,7 @@ def parse(text: str, now: float) -> Query:
         elif parts := words.split(value):
             term = Term(parts, closed=bool(closing))
             terms[term.key] = term
-    return Query(list(terms.values()), tuple(dict.fromkeys(filters))[:_FILTER_LIMIT], since)
+    return Query(list(terms.values())[:_PART_LIMIT], tuple(dict.fromkeys(filters))[:_PART_LIMIT], since)
 
 
 def _start(text: str, now: float) -> float | None:

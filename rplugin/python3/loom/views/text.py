@@ -11,11 +11,12 @@ _DROPPED = (
     "|[\r\u200d\u202a-\u202e\u2066-\u2069\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]"
 )
 _CONTROL = "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
+_BEYOND_LATIN = re.compile("[^\0-\xac\xae-\u02ff\u2010-\u2027]")  # And its dashes, quotes and ellipsis.
 
 
 def clean(text: str) -> str:
     """Keeps line feeds and tabs, and nothing else that a buffer or a terminal would act on."""
-    if text.isascii() and text.isprintable():
+    if text.isprintable() and _is_narrow(text):
         return text
     return re.sub(_CONTROL, " ", re.sub(_DROPPED, "", text))
 
@@ -25,7 +26,7 @@ def one_line(text: str) -> str:
 
 
 def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_cells, text))
+    return len(text) if _is_narrow(text) else sum(map(_cells, text))
 
 
 def clip(text: str, cells: int) -> str:
@@ -78,13 +79,18 @@ def short_ids(ids: list[str]) -> dict[str, str]:
 
 def _fitting(text: str, cells: int) -> int:
     """How many characters fit."""
-    if text.isascii():
+    if _is_narrow(text):
         return min(cells, len(text))
     for count, char in enumerate(text):
         cells -= _cells(char)
         if cells < 0:
             return count
     return len(text)
+
+
+def _is_narrow(text: str) -> bool:
+    """A quick test that holds for most text: each character takes one cell."""
+    return text.isascii() or not _BEYOND_LATIN.search(text)
 
 
 @cache

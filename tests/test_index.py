@@ -65,6 +65,22 @@ def test_only_appended_bytes_are_read(home):
     assert found(home, "aardvark zebra") == [session.id]
 
 
+def test_many_small_refreshes_leave_few_segments_for_a_query_to_look_through(home):
+    session = ClaudeSession(home.path, home.path).prompt("Go")
+    for number in range(63):
+        session.answer(f"word{number}x")
+        refresh(home)
+    assert query(home, "SELECT count(DISTINCT segid) FROM words_idx") <= 6
+    assert found(home, "word0x word62x") == [session.id]
+
+
+def test_a_large_file_that_is_renamed_on_the_way_is_found_by_its_last_name_alone(home):
+    session = ClaudeSession(home.path, home.path).prompt("Go").name("aardvark")
+    session.call("cat").result("x" * 5_000_000)
+    session.answer("Finished").name("zebra")
+    assert (found(home, "zebra finished"), found(home, "aardvark")) == ([session.id], [])
+
+
 @pytest.mark.parametrize("change", ["deleted", "replaced"])
 def test_text_that_is_gone_leaves_the_bytes_of_the_index(home, editor, change):
     ClaudeSession(home.path, home.path).prompt("Stays")

@@ -24,6 +24,7 @@ NUMBER = (1 << SHIFT) - 1
 TITLE, LABELS, FIRST_PASSAGE = 0, 1, 2
 
 _SCHEMA = f"""
+PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE files (
@@ -38,7 +39,8 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value INTEGER);
 CREATE VIRTUAL TABLE words USING fts5 (
     tokens, content = '', columnsize = 0, detail = none, tokenize = ascii, prefix = '1 2'
 );
-INSERT INTO words (words, rank) VALUES ('hashsize', 16777216), ('automerge', 16), ('crisismerge', 64);
+INSERT INTO words (words, rank)
+    VALUES ('hashsize', 16777216), ('automerge', 0), ('usermerge', 2), ('crisismerge', 64);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
 PRAGMA user_version = {VERSION};
 COMMIT;
@@ -61,6 +63,7 @@ class Index:
         db = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
         db.execute("PRAGMA synchronous = OFF")  # It is a cache: what a power cut damages is rebuilt.
         db.execute("PRAGMA secure_delete = ON")
+        db.execute("PRAGMA cache_size = -512")  # In KiB. The system caches the file anyway.
         return db
 
     def inode(self) -> int:

@@ -19,9 +19,9 @@ from loom.history.index import Index
 from loom.history.scan import Change
 from loom.history.writer import Entry, Writer
 
-_BATCH_BYTES = 4 << 20  # Of text; it bounds the memory.
+_BATCH_BYTES = 1 << 20  # Of text; it bounds the memory.
 _BATCH_SECONDS = 0.5
-_PART_BYTES = 24 << 20  # A large file is saved in parts, so that an interruption loses little.
+_PART_BYTES = 8 << 20  # A large file is saved in parts, so that an interruption loses little.
 _INTEGER_LIMIT = 1 << 63  # SQLite's; JSON has none.
 
 
@@ -42,13 +42,12 @@ class Indexer:
         for entry in chain.from_iterable(map(self._read, changes)):
             self._entries.append(entry)
             size += len(entry.transcript) + sum(map(len, entry.passages))
-            partial = entry.row["stamp"] is None
             if time.monotonic() > deadline:
-                complete = not partial and entry.row["path"] == changes[-1].path
+                complete = entry.row["stamp"] is not None and entry.row["path"] == changes[-1].path
                 break
-            if partial or size > _BATCH_BYTES or time.monotonic() > commit_at:
+            if size > _BATCH_BYTES or time.monotonic() > commit_at:
                 with suppress(BlockingIOError):  # While another worker writes, this one reads on.
-                    self._commit(wait=partial or size > 2 * _BATCH_BYTES)
+                    self._commit(wait=size > 2 * _BATCH_BYTES)
                     committed()
                     size, commit_at = 0, time.monotonic() + _BATCH_SECONDS
         self._commit(wait=True)

@@ -37,7 +37,7 @@ class Update:
         self._begin()
         complete = self._work(self._changes, time.monotonic() + seconds)
         if complete:
-            self._finish(merge=False)
+            self._finish(large=False)
         return complete
 
     def completely(self, progress: Callable[[float], None]) -> bool:
@@ -55,7 +55,7 @@ class Update:
         for pid, share in zip(workers, others, strict=True):
             if os.waitpid(pid, 0)[1]:  # Doing its share here gets it done, or shows what is wrong.
                 self._work(share)
-        self._finish(merge=large)
+        self._finish(large=large)
         return True
 
     def _begin(self) -> None:
@@ -77,13 +77,15 @@ class Update:
         with closing(self._index.connect()) as db:
             return Indexer(self._index, db, self._names).run(changes, deadline, committed)
 
-    def _finish(self, *, merge: bool) -> None:
+    def _finish(self, *, large: bool) -> None:
         with closing(self._index.connect()) as db:
             set_fact(db, "total", 0)
             if fact(db, "residue"):
                 Writer(db).scrub()
-            elif merge:
+            elif large:
                 Writer(db).compact()
+            else:
+                Writer(db).tidy()
 
     def _fork(self, changes: list[Change]) -> int:
         """No connection may be open here: SQLite's locks don't survive a fork."""

@@ -1,7 +1,7 @@
 """Every change to the index's tables."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +10,7 @@ from msgspec import Struct
 from loom.history import passages, words
 from loom.history.index import LABELS, SHIFT, TITLE, passage_range, set_fact
 
+_TIDIED_PAGES = 200  # About 15 ms of work.
 _COLUMNS = [
     "path",
     "stamp",
@@ -47,17 +48,19 @@ class Writer:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._removed: list[tuple[int, bytes]] = []
-        self._added: list[tuple[int, bytes]] = []
+        self._added: dict[int, bytes] = {}
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self._removed, self._added = [], []
+        self._removed, self._added = [], {}
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
             # FTS5 writes a segment whenever ids go backwards, so it gets them last, and in order.
             self._flush_removed()
-            self._db.executemany("INSERT INTO words (rowid, tokens) VALUES (?, ?)", _tokens(self._added))
+            self._db.executemany(
+                "INSERT INTO words (rowid, tokens) VALUES (?, ?)", _tokens(self._added.items())
+            )
 
     def put(self, entry: Entry) -> None:
         db, row = self._db, entry.row
@@ -94,8 +97,12 @@ class Writer:
         set_fact(self._db, "residue", 1)
         self._choose_current(agent, session)
 
+    def tidy(self) -> None:
+        """Each commit adds a segment, which slows every query. FTS5's own merging lets dozens pile up."""
+        self._db.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (_TIDIED_PAGES,))
+
     def compact(self) -> None:
-        """Merges FTS5's segments, which makes queries faster, and gives back the log's room."""
+        """Merges all of FTS5's segments, and gives back the log's room."""
         self._merge_segments()
         self._empty_log()
 
@@ -132,7 +139,7 @@ class Writer:
     def _add(self, first_id: int, new: list[bytes]) -> None:
         rows = list(enumerate(new, first_id))
         passages.store(self._db, rows)
-        self._added += rows
+        self._added.update(rows)
 
     def _replace_passage(self, id: int, passage: bytes) -> None:
         if self._db.execute("SELECT text FROM passages WHERE id = ?", (id,)).fetchone() != (passage,):
@@ -141,8 +148,9 @@ class Writer:
 
     def _remove_passages(self, first: int, last: int) -> None:
         """A table without content forgets a row only when it is given the row's tokens again."""
-        for row in passages.between(self._db, first, last):
-            self._removed.append(row)
+        for id, text in passages.between(self._db, first, last):
+            if self._added.pop(id, None) is None:
+                self._removed.append((id, text))
             if len(self._removed) >= 256:
                 self._flush_removed()
         self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", (first, last))
@@ -154,5 +162,5 @@ class Writer:
         self._removed = []
 
 
-def _tokens(texts: list[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+def _tokens(texts: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
     return ((id, words.tokens(text)) for id, text in sorted(texts))

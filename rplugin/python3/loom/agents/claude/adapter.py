@@ -12,7 +12,6 @@ from msgspec.json import Decoder
 
 from loom import jsonl
 from loom.agents.adapter import Agent, Move, files_under
-from loom.agents.claude.fork import copy_session
 from loom.agents.claude.layout import project_name
 from loom.agents.claude.registry import Registry
 from loom.agents.claude.transcript import ClaudeTranscript, Record
@@ -99,6 +98,8 @@ class Claude(Agent[ClaudeTranscript]):
         return Command(("--resume", transcript.path if duplicated else transcript.id), id=transcript.id)
 
     def fork(self, transcript: ClaudeTranscript, move: Move) -> Command:
+        from loom.agents.claude.fork import copy_session  # No window should wait for its imports.
+
         project = f"{self.root}/projects/{project_name(os.path.realpath(move.cwd))}"
         id = copy_session(transcript, self._task_files(transcript.id), move, project, f"{self.root}/tasks")
         return Command(("--resume", id), id=id)

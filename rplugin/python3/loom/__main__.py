@@ -1,5 +1,6 @@
 """Run as `python -I __main__.py`, so that no module of the user's project can be imported by accident."""
 
+import gc
 import os
 import sys
 
@@ -7,6 +8,7 @@ if __name__ == "__main__":
     sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     if os.path.isdir(bytecode := f"{sys.prefix}/loom-bytecode"):  # The installer's, for a read-only plugin.
         sys.pycache_prefix = bytecode
+    gc.disable()  # Importing makes many objects, and no garbage.
     if sys.argv[1:] == ["--host"]:
         # asyncio loads OpenSSL if it can, which is a tenth of the memory of a host that has no network.
         sys.modules["ssl"] = None  # type: ignore[assignment]
@@ -21,4 +23,6 @@ if __name__ == "__main__":
         from loom.health import serve as main
     else:
         from loom.cli import main
+    gc.freeze()
+    gc.enable()
     main()

@@ -1,6 +1,7 @@
 """The `loom-nvim` command. Each subcommand imports its own code, as start-up is most of its time."""
 
 import argparse
+import gc
 import os
 import sys
 from functools import partial
@@ -29,6 +30,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Importing makes many objects, and no garbage.
     arguments = _parse(sys.argv[1:])
     module, function = _COMMANDS[arguments.command]
     try:

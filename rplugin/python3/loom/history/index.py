@@ -25,6 +25,7 @@ TITLE, LABELS, FIRST_PASSAGE = 0, 1, 2
 
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
+PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE files (

@@ -1,7 +1,5 @@
 """A query's answer, as the picker, the Lua API and the command line all get it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from itertools import islice
@@ -26,7 +24,7 @@ def find(
     text: str,
     scope: tuple[str, ...],
     limit: int | None,
-    marks: Callable[[], Marks],
+    marks: Callable[[], "Marks"],
     seconds: float = float("inf"),
 ) -> Found:
     parsed = query.parse(text, time.time())

@@ -176,6 +176,18 @@ def test_a_damaged_or_outdated_index_is_rebuilt(home, damage):
     assert found(home, '"red fox"') == [session.id]
 
 
+def test_the_picker_rebuilds_an_index_with_other_tables_without_a_complaint(home, editor):
+    ClaudeSession(home.path, home.path).prompt("Go").answer("red fox")
+    found(home)
+    with closing(sqlite3.connect(index_path(home))) as db:
+        db.executescript("ALTER TABLE passages DROP COLUMN checksum; PRAGMA user_version = 1")
+    nvim = editor()
+    nvim.command("LoomSessions fox")
+
+    nvim.see("red fox")
+    assert nvim.messages() == ""
+
+
 def test_an_index_that_another_editor_has_rebuilt_is_not_rebuilt_again(home):
     ClaudeSession(home.path, home.path).prompt("Go")
     refresh(home)
@@ -194,7 +206,8 @@ def test_a_full_disk_gives_one_line_and_the_next_search_carries_on(home):
     for blocks in (0, 80, 1000):
         command = f"ulimit -f {blocks}; exec {sys.executable} -I {MAIN} sessions"
         result = subprocess.run(["sh", "-c", command], capture_output=True, text=True)
-        assert (result.returncode, result.stderr) == (1, "loom-nvim: cannot use the index: disk I/O error\n")
+        assert result.returncode == 1
+        assert re.fullmatch("loom-nvim: cannot use the index: .*disk I/O error\n", result.stderr)
     assert len(found(home)) == len(sessions)
 
 

@@ -279,6 +279,14 @@ def test_a_tick_does_not_carry_the_sessions_that_have_nothing_to_show(home):
         assert len(watcher.poller.sightings) <= 64
 
 
+def test_a_glimpse_of_a_large_file_has_its_first_prompt_however_long(home):
+    session = ClaudeSession(home.path, "/srv/shop").prompt("Look " + "x" * 1_000_000)
+    session.cwd = "/srv/shop/later"
+    session.call("cat").result("x" * 9_000_000)
+    glimpse = adapters(home)["claude"].glimpse(str(session.prompt("Later").path))
+    assert (glimpse.cwd, glimpse.title[:6]) == ("/srv/shop", "Look x")
+
+
 def test_a_fork_that_is_being_written_reads_its_history_once(home):
     parent = CodexSession(home.path, home.path).prompt("Go").plan(*PLAN)
     for _ in range(4):

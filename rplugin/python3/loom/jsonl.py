@@ -125,14 +125,15 @@ class _Lines(Generic[T]):
     def _extend(self, part: bytes) -> None:
         self._begun += part
         cursor = self._cursor
-        if cursor.mid_line or len(self._begun) > RECORD_LIMIT + part.endswith(b"\n"):
-            cursor.offset += len(self._begun)
-            cursor.skipped += not cursor.mid_line
+        if not cursor.mid_line and len(self._begun) > RECORD_LIMIT + part.endswith(b"\n"):
+            cursor.skipped += 1
             cursor.mid_line = cursor.oversized = True
+        if cursor.mid_line:
+            cursor.offset += len(self._begun)
             self._begun.clear()
 
     def _whole_lines(self, chunk: bytes, start: int, end: int) -> list[T]:
-        """In one call, unless a line is not one record. To msgspec an LF is a space, so they are counted."""
+        """In one call, if that gives as many records as there are lines: to msgspec, an LF is a space."""
         count = len(chunk) - len(chunk.replace(b"\n", b"")) - 1  # `bytes.count` takes five times as long.
         with suppress(*_REJECTED):
             if len(records := self._decoder.decode_lines(memoryview(chunk)[start:end])) == count:

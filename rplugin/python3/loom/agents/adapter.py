@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T", bound=Transcript)
 
 GLIMPSE_BYTES = 8 << 20
+_HEAD_BYTES = 256 << 10
 
 
 class Move(Struct, frozen=True):
@@ -60,7 +61,9 @@ class Agent(Generic[T]):
         transcript = self.blank(path)
         tail = os.stat(path).st_size - GLIMPSE_BYTES
         if tail > GLIMPSE_BYTES and path.endswith(".jsonl"):
-            next(self._read_file(transcript))
+            for _ in self._read_file(transcript):
+                if transcript.cursor.offset >= _HEAD_BYTES:
+                    break
             transcript.skip_ahead()
             transcript.cursor.offset, transcript.cursor.mid_line = tail, True
         for _ in self.read(transcript):

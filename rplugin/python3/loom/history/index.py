@@ -23,6 +23,7 @@ SHIFT = 20
 NUMBER = (1 << SHIFT) - 1
 TITLE, LABELS, FIRST_PASSAGE = 0, 1, 2
 
+# `Writer` does the merging: FTS5's own is wasted on a large build, and lets small commits pile up.
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
 PRAGMA auto_vacuum = FULL;

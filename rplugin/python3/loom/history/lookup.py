@@ -112,7 +112,7 @@ class Lookup:
         return None
 
     def _place_in(self, id: int, term: Term) -> Place | None:
-        """The rows of one keystroke are mostly those of the last, so their passages are kept a while."""
+        """The first one in a passage. One that has none is not looked at again."""
         ruled_out = self.postings(term).ruled_out
         if id in ruled_out:
             return None
@@ -120,7 +120,7 @@ class Lookup:
         if not (span := next(term.places(text), None)):
             ruled_out.add(id)
             return None
-        if len(text.plain) < _KEPT_CHARACTERS:
+        if len(text.plain) < _KEPT_CHARACTERS:  # The next keystroke will show much the same rows.
             self._texts[id] = text
         if len(self._texts) > _KEPT_PASSAGES:
             del self._texts[next(iter(self._texts))]

@@ -37,7 +37,8 @@ def load(db: sqlite3.Connection, id: int) -> bytes:
 
 def between(db: sqlite3.Connection, first: int, last: int) -> Iterator[tuple[int, bytes]]:
     """Each one's id and text. SQLite checks its own structures, but not what they hold."""
-    for id, checksum, text in db.execute("SELECT * FROM passages WHERE id BETWEEN ? AND ?", (first, last)):
+    query = "SELECT id, checksum, text FROM passages WHERE id BETWEEN ? AND ?"
+    for id, checksum, text in db.execute(query, (first, last)):
         if zlib.crc32(text) != checksum:
             raise sqlite3.DatabaseError("a passage has changed")
         yield id, text

@@ -34,8 +34,9 @@ class Scan:
         known: dict[str, int] = dict(db.execute("SELECT path, stamp FROM files"))
         for agent in layouts:
             for layout, path in self._transcripts(agent, paths):
-                if (info := self._stat(path)) and (old := known.pop(path, 0)) != (stamp := _stamp(info)):
-                    self._note(Change(layout, path, stamp, info.st_size, info.st_mtime, new=old == 0))
+                new = path not in known
+                if (info := self._stat(path)) and known.pop(path, None) != (stamp := _stamp(info)):
+                    self._note(Change(layout, path, stamp, info.st_size, info.st_mtime, new))
             path = f"{agent.root}/{agent.names_file}"
             if agent.names_file and (info := self._stat(path)) and fact(db, agent.name) != _stamp(info):
                 self.renamed.append(Change(agent, path, _stamp(info), info.st_size, info.st_mtime))

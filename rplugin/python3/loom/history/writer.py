@@ -98,7 +98,7 @@ class Writer:
         self._choose_current(agent, session)
 
     def tidy(self) -> None:
-        """Each commit adds a segment, which slows every query. FTS5's own merging lets dozens pile up."""
+        """Merges a few segments. Each commit adds one, and each slows every query."""
         self._db.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (_TIDIED_PAGES,))
 
     def compact(self) -> None:

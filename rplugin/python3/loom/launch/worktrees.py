@@ -51,9 +51,8 @@ class Source:
         path = f"{beside}-{branch.replace('/', '-')}"
         name = os.path.basename(path)
         if os.path.lexists(path) and os.path.exists(path + _UNFINISHED):
-            raise LoomError(
-                f"{name} is unfinished; if its fork was cut off, remove it and its branch with git"
-            )
+            advice = f"if its fork was cut off, remove it, its branch and {name}{_UNFINISHED}"
+            raise LoomError(f"{name} is unfinished; {advice}")
         for other in _branches(self._git):
             if within(branch, other) or within(other, branch):  # To git, `a/b` makes `a` a folder.
                 clash = "already exists" if other == branch else "is in the way"

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from loom.processes import Processes
 
 _PLAN_SETTING = "tools.update_plan.enabled"
-_HEAD_BYTES = 8 << 10  # Little more than the first record is to be decoded.
+_PEEK_BYTES = 8 << 10  # Little more than the first record is to be decoded.
 _APPROVAL_TITLE = re.compile(r"\[ [!.] \] Action Required")
 
 
@@ -137,7 +137,7 @@ class Codex(Agent[CodexTranscript]):
         return list(reversed(chain.items()))
 
     def _base(self, path: str) -> HistoryBase | None:
-        for records in jsonl.batches(path, jsonl.Cursor(), self.records, size=_HEAD_BYTES):
+        for records in jsonl.batches(path, jsonl.Cursor(), self.records, size=_PEEK_BYTES):
             if records:
                 return records[0].payload.history_base if records[0].payload else None
         return None

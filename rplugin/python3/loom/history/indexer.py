@@ -58,9 +58,8 @@ class Indexer:
             self._agents[change.layout] = agents.adapter_for(change.layout)
         agent = self._agents[change.layout]
         try:
-            transcript = (None if change.new else self._resumed(agent, change.path)) or agent.blank(
-                change.path
-            )
+            resumed = None if change.new else self._resumed(agent, change.path)
+            transcript = resumed or agent.blank(change.path)
             saved = transcript.cursor.offset
             said: list[Message] = []
             for messages in agent.read(transcript):

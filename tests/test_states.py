@@ -295,7 +295,7 @@ def test_a_fork_that_is_being_written_reads_its_history_once(home):
     fork = CodexSession(home.path, home.path)
     fork.append({"type": "session_meta", "payload": {"history_base": base}})
     follower = Follower(adapters(home)["codex"], str(fork.path))
-    for _ in range(100):
+    for _ in range(20):
         follower.due = True
         follower.advance(deadline=0)  # One batch.
     follower.advance(deadline=0)

@@ -34,6 +34,11 @@ def noting(failures: dict[str, str]) -> Entries:
     return list_folder
 
 
+def stems(id: str) -> tuple[str, str]:
+    """What a transcript's name may hold of its session's id. Gemini's hold only eight characters."""
+    return id, id[:8]
+
+
 class Layout:
     name: ClassVar[str]
     product: ClassVar[str]

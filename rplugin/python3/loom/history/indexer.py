@@ -22,7 +22,6 @@ from loom.history.writer import Entry, Writer
 _BATCH_BYTES = 1 << 20  # Of text; it bounds the memory.
 _BATCH_SECONDS = 0.5
 _PART_BYTES = 8 << 20  # A large file is saved in parts, so that an interruption loses little.
-_INTEGER_LIMIT = 1 << 63  # SQLite's; JSON has none.
 
 
 class Indexer:
@@ -97,7 +96,7 @@ class Indexer:
             "model": read.model,
             "updated_at": read.updated_at or change.modified_at,
             "modified_at": change.modified_at,
-            "context_tokens": read.context_tokens if 0 < read.context_tokens < _INTEGER_LIMIT else 0,
+            "context_tokens": read.context_tokens,
             "skipped": read.cursor.skipped,
         }
         return Entry(

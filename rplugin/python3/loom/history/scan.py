@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loom.agents.layout import Layout, noting
+from loom.agents.layout import Layout, noting, stems
 from loom.errors import cause
 from loom.history.index import fact
 from loom.paths import Paths, within
@@ -53,12 +53,12 @@ class Scan:
 
     def _transcripts(self, layout: Layout, paths: Paths) -> Iterator[tuple[Layout, str]]:
         """The agent's own files, and the kept copies of those that it has deleted."""
-        stems = set()
+        present = set()
         for path, stem in layout.transcripts(self._entries):
-            stems.add(stem)
+            present.add(stem)
             yield layout, path
         for id in layout.kept_ids(paths, self._entries):
-            if id not in stems and id[:8] not in stems:
+            if present.isdisjoint(stems(id)):
                 kept = layout.kept(paths, id)
                 yield from (
                     (kept, path) for path, stem in kept.transcripts(self._entries) if id.startswith(stem)

@@ -7,6 +7,7 @@ from typing import Any
 
 from loom import agents
 from loom.agents.adapter import Agent
+from loom.agents.layout import stems
 from loom.effects import Notice
 from loom.errors import LoomError, failure_of
 from loom.history import background, catalog
@@ -59,5 +60,5 @@ class Desk:
             raise failure_of(error, "the kept copy is not put back") from error
         if located := located or locate(agent, id):
             return located
-        emptied = [path for path, stem in agent.layout.transcripts() if stem in (id, id[:8])]
+        emptied = [path for path, stem in agent.layout.transcripts() if stem in stems(id)]
         raise LoomError(f"an emptied transcript is in the kept copy's way; move {' '.join(emptied)}")

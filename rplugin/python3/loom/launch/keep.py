@@ -8,6 +8,7 @@ from typing import Any
 
 from loom import files
 from loom.agents.adapter import Agent, files_under
+from loom.agents.layout import stems
 from loom.errors import failure_of
 from loom.launch import mirror
 from loom.launch.locate import ID
@@ -45,7 +46,7 @@ class Keeper:
 
     def follow(self, agent: Agent[Any], changed: Iterable[str], *, everything: bool) -> None:
         """Updates the copies of the changed transcripts. With `everything`, new ones are kept too."""
-        kept = {stem: id for id in agent.layout.kept_ids(self._paths) for stem in (id, id[:8])}
+        kept = {stem: id for id in agent.layout.kept_ids(self._paths) for stem in stems(id)}
         if not (kept or everything):
             return
         sessions: dict[str, list[str]] = {}
@@ -146,7 +147,7 @@ def _places(agent: Agent[Any], folder: str) -> dict[str, str]:
 
 def _is_own(agent: Agent[Any], id: str, path: str) -> bool:
     """Whether a file is a transcript of this session, and not of one that it was forked from."""
-    return agent.layout.stem(path) in (id, id[:8])
+    return agent.layout.stem(path) in stems(id)
 
 
 def _spoken_id(agent: Agent[Any], paths: list[str]) -> str:

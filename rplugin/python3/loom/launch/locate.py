@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from loom.agents.adapter import Agent
-from loom.agents.layout import entries
+from loom.agents.layout import entries, stems
 from loom.agents.transcript import Transcript
 from loom.errors import LoomError
 from loom.model import Key
@@ -44,9 +44,9 @@ class _Search:
             return []
 
     def transcripts(self, start: str) -> Iterator[tuple[str, str]]:
-        """Those whose names allow for an id that starts so. Gemini's hold only eight characters of it."""
+        """Those whose names allow for an id that starts so."""
         for path, stem in self._agent.layout.transcripts(self.entries):
-            if stem.startswith(start) or stem == start[:8]:
+            if stem.startswith(start) or stem in stems(start):
                 yield path, stem
 
     def read(self, path: str) -> Transcript | None:
@@ -74,7 +74,7 @@ def locate(agent: Agent[Any], id: str) -> Located | None:
     """The session's current transcript. None only if it is provably absent, or holds no message."""
     search = _Search(agent)
     read = (search.read(path) for path, _ in search.transcripts(id))
-    found = [transcript for transcript in read if transcript and transcript.id in (id, id[:8])]
+    found = [transcript for transcript in read if transcript and transcript.id in stems(id)]
     best = max(found, key=lambda transcript: transcript.rank, default=None)
     if best and best.spoken:
         return Located(best, [transcript.path for transcript in found])

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from loom.agents.adapter import Agent
+from loom.agents.layout import stems
 from loom.live.follower import Follower, Reading
 from loom.live.watch import ACTIVE_SECONDS, Watch
 
@@ -32,16 +33,16 @@ class Transcripts:
 
     def stem(self, id: str) -> str:
         """Empty if the session has no transcript."""
-        return next((stem for stem in (id, id[:8]) if stem in self._paths), "")
+        return next((stem for stem in stems(id) if stem in self._paths), "")
 
     def poll(self, now: float, horizon: float, share: float, open_ids: list[str], ids: Iterable[str]) -> None:
         """Follows what changed since `horizon`, the open sessions and, less closely, the other `ids`."""
-        stems = set(map(self.stem, open_ids))
-        watched = [path for stem in stems for path in self._paths.get(stem, ())]
+        open_stems = set(map(self.stem, open_ids))
+        watched = [path for stem in open_stems for path in self._paths.get(stem, ())]
         stamps = self._watch.stamps
         watched += [path for path in self._watch.latest if now - stamps[path][0] < ACTIVE_SECONDS]
         # The first transcript of an open session may turn up in any folder.
-        self.changed = self._watch.poll(watched, share, search="" in stems)
+        self.changed = self._watch.poll(watched, share, search="" in open_stems)
         for path in self.changed:
             self._note_change(path)
         candidates = stamps if horizon < self._horizon else self.changed & stamps.keys()
